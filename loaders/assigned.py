@@ -1,0 +1,42 @@
+"""One entry point for every format of assigned spectra.
+
+A file is split in the main process, which is cheap, and its records are parsed by workers.
+"""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftdb.errors import InputError
+from shiftdb.loaders import nmrshiftdb2, sd
+from shiftdb.loaders.text import suffix_of
+from shiftdb.records import Record
+
+
+class RawRecord(NamedTuple):
+    position: int
+    text: str
+    parser: Callable[[str], Record]
+
+    def parse(self) -> Record:
+        return self.parser(self.text)
+
+
+def check_readable(path: Path) -> None:
+    if not path.is_file():
+        raise InputError(f"{path} is {'a folder' if path.is_dir() else 'missing'}: give a file")
+    if suffix_of(path) not in sd.SUFFIXES:
+        raise InputError(
+            f"cannot tell the format of {path}: its name must end in {', '.join(sd.SUFFIXES)}"
+        )
+
+
+def raw_records(path: Path) -> Iterator[RawRecord]:
+    check_readable(path)
+    for position, text in enumerate(sd.split_records(path)):
+        yield RawRecord(position, text, _parse_sd)
+
+
+def _parse_sd(text: str) -> Record:
+    molblock, fields = sd.split_fields(text)
+    return nmrshiftdb2.read_record(molblock, fields)

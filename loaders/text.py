@@ -1,0 +1,43 @@
+"""Text files, plain or gzipped, read piece by piece in bounded memory."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from shiftdb.errors import InputError
+
+MAX_PIECE_CHARACTERS = 4_000_000
+_BLOCK = 1 << 20
+_LINE_END = re.compile(r"\n")
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix that names the format: `.sd` for `a.SD.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def pieces(path: Path, separator: re.Pattern[str] = _LINE_END) -> Iterator[str]:
+    """The text between separators; by default, lines."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    rest = ""
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as handle:
+            while block := handle.read(_BLOCK):
+                if "\0" in block:
+                    raise InputError(
+                        f"{path} is not UTF-8 text; save it as UTF-8, "
+                        "or name it *.gz if it is gzipped"
+                    )
+                *whole, rest = separator.split(rest + block)
+                yield from whole
+                if len(rest) > MAX_PIECE_CHARACTERS:
+                    raise InputError(
+                        f"{path} has a record of over {MAX_PIECE_CHARACTERS:,} characters"
+                    )
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise InputError(f"{path} is a damaged or incomplete gzip file: {error}") from error
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    yield rest

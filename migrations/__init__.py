@@ -1,0 +1,1 @@
+"""The one Alembic chain for PostgreSQL and SQLite. Revisions import no live code."""

@@ -1,0 +1,3 @@
+from shiftdb.cli import main
+
+main()

@@ -1,0 +1,206 @@
+"""The library's one entry object. The command line calls nothing else."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Self
+
+from rdkit import Chem
+
+from shiftdb.errors import InputError
+from shiftdb.features.hose import HOSE_VERSION
+from shiftdb.loaders.assigned import check_readable
+from shiftdb.loaders.structures import structure_texts
+from shiftdb.pipeline import derive
+from shiftdb.pipeline import train as training
+from shiftdb.pipeline.evaluate import Evaluation, evaluate
+from shiftdb.pipeline.ingest import IngestReport, ingest_file
+from shiftdb.pipeline.status import Status, status_of
+from shiftdb.predict.knowledge import Knowledge, check_codes
+from shiftdb.predict.methods import SPACE_OF
+from shiftdb.predict.predictor import Predictor, Request
+from shiftdb.predict.similar import nearest_environments
+from shiftdb.records import NMRSHIFTDB2
+from shiftdb.results import Failure, Neighbour, Prediction
+from shiftdb.store import schema, summary, vectors
+from shiftdb.store.connection import Store
+from shiftdb.store.revisions import loading
+from shiftdb.workers import Progress, Workers, silent
+
+PathLike = str | os.PathLike[str]
+Given = str | Chem.Mol | Path
+"""Text is a SMILES, an InChI or a molblock, never a file's name; a Path is a file of structures."""
+
+log = logging.getLogger("shiftdb")
+
+
+def migrate(url: PathLike | None = None) -> tuple[str | None, str]:
+    """Upgrade the schema. Returns its version before (None if there was none) and after."""
+    store = Store(url)
+    try:
+        return schema.migrate(store)
+    finally:
+        store.close()
+
+
+class Database:
+    """One object serves any number of threads, and sees other processes' changes at once."""
+
+    def __init__(self, url: PathLike | None = None, *, jobs: int | None = None) -> None:
+        self._workers = Workers(jobs)
+        self._store = Store(url)
+        try:
+            schema.ensure_current(self._store)
+        except BaseException:
+            self.close()
+            raise
+        self._knowledge = Knowledge(self._store)
+        self._predictor = Predictor(self._knowledge)
+
+    def __repr__(self) -> str:
+        return f"<shiftdb database {self._store.name}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._store.close()
+
+    def ingest(
+        self,
+        files: PathLike | Iterable[PathLike],
+        *,
+        source: str | None = None,
+        with_3d: bool = True,
+        progress: Progress = silent,
+    ) -> list[IngestReport]:
+        """Load assigned spectra and derive everything. `"nmrshiftdb2"` is the official dump."""
+        names = [files] if isinstance(files, str | os.PathLike) else list(files)
+        paths = [_download(progress) if name == NMRSHIFTDB2 else Path(name) for name in names]
+        for path in paths:
+            check_readable(path)
+        check_codes(self._knowledge.snapshot().stamp)
+        reports = [ingest_file(self._store, p, source, self._workers, progress) for p in paths]
+        self._derive(with_3d, progress)
+        return reports
+
+    def rebuild(
+        self, *, afresh: bool = False, with_3d: bool = True, progress: Progress = silent
+    ) -> None:
+        """Finish derived data and make the indexes anew. `afresh` redoes codes and vectors too."""
+        if afresh or self._knowledge.snapshot().stamp.hose_version != HOSE_VERSION:
+            derive.rewrite_codes(self._store, self._workers, progress)
+            with loading(self._store) as tx:
+                for name in set(SPACE_OF.values()) if with_3d else ["learned"]:
+                    vectors.drop(tx, name)
+        self._knowledge.forget()
+        self._derive(with_3d, progress)
+
+    def _derive(self, with_3d: bool, progress: Progress) -> None:
+        derive.learned_stage(self._knowledge, self._workers, progress)
+        if with_3d:
+            log.info("The database answers now. The 3D stage can be stopped and resumed.")
+            derive.geometric_stage(self._knowledge, self._workers, progress)
+
+    def status(self) -> Status:
+        return status_of(self._knowledge)
+
+    def sources(self) -> dict[str, int]:
+        """Each named collection, with its number of spectra."""
+        with self._store.transaction() as tx:
+            return summary.sources(tx)
+
+    def predict(
+        self,
+        structure: Given,
+        *,
+        nucleus: str | Sequence[str] | None = None,
+        solvent: str | None = None,
+        method: str = "auto",
+        evidence: int = 3,
+    ) -> Prediction:
+        """Shifts with 90% intervals, and the `evidence` nearest measured atoms behind each."""
+        request = Request.checked(nucleus, solvent, method, evidence)
+        (result,) = self._predictor.predict([_single(structure)], request, self._workers)
+        if isinstance(result, Failure):
+            raise InputError(result.error)
+        return result
+
+    def predict_many(
+        self,
+        structures: Iterable[Given] | Path,
+        *,
+        nucleus: str | Sequence[str] | None = None,
+        solvent: str | None = None,
+        method: str = "auto",
+        evidence: int = 0,
+    ) -> Iterator[Prediction | Failure]:
+        """In input order and in bounded memory. A bad structure gives a Failure."""
+        request = Request.checked(nucleus, solvent, method, evidence)
+        return self._predictor.predict(_each(structures), request, self._workers)
+
+    def neighbours(
+        self,
+        structure: Given,
+        atom: int | str,
+        *,
+        nucleus: str | None = None,
+        space: str = "learned",
+        k: int = 10,
+    ) -> list[Neighbour]:
+        """The k nearest measured atoms. `atom` is an index from 0, or a label: `C4`, `H4`."""
+        return nearest_environments(self._knowledge, _single(structure), atom, nucleus, space, k)
+
+    def evaluate(
+        self,
+        file: PathLike | None = None,
+        *,
+        methods: Sequence[str] = (),
+        nucleus: str | Sequence[str] | None = None,
+        progress: Progress = silent,
+    ) -> Evaluation:
+        """Compare methods on an assigned file; without one, cross-validate by skeleton."""
+        requests = [Request.checked(nucleus, None, method, 0) for method in methods or ["auto"]]
+        path = Path(file) if file else None
+        return evaluate(self._predictor, path, methods, requests[0], self._workers, progress)
+
+    def train(
+        self,
+        parts: Sequence[str] | None = None,
+        *,
+        from_scratch: bool = False,
+        epochs: int | None = None,
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> list[training.Fitted]:
+        """Fit `encoder`, `trees` or `calibration` to this database."""
+        options = training.EncoderOptions(from_scratch, epochs, seed)
+        names = [parts] if isinstance(parts, str) else parts or training.DEFAULT_PARTS
+        return training.train(self._knowledge, names, options, self._workers, progress)
+
+    def reset_models(self, *, progress: Progress = silent) -> None:
+        """Drop the models that `train` fitted, and use the shipped ones."""
+        training.reset(self._knowledge, self._workers, progress)
+
+
+def _download(progress: Progress) -> Path:
+    from shiftdb.loaders.download import nmrshiftdb2_dump
+
+    return nmrshiftdb2_dump(progress)
+
+
+def _each(structures: Iterable[Given] | Given) -> Iterator[str | Chem.Mol]:
+    for given in [structures] if isinstance(structures, str | Path | Chem.Mol) else structures:
+        yield from structure_texts(given) if isinstance(given, Path) else [given]
+
+
+def _single(structure: Given) -> str | Chem.Mol:
+    found = _each([structure])
+    first, end = next(found, ""), object()
+    if next(found, end) is not end:
+        raise InputError(f"{structure} holds more than one structure")
+    return first

@@ -1,0 +1,1 @@
+"""Files derived from the database, and kept current with it."""

@@ -1,0 +1,1 @@
+"""Molecules as shiftdb sees them: identity, bonds, stereochemistry and symmetry."""

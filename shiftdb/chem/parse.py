@@ -1,0 +1,118 @@
+"""Molecules from SMILES, InChI and molblocks, with RDKit's reason when it refuses one."""
+
+import re
+from collections.abc import Callable
+
+from rdkit import Chem, rdBase
+from rdkit.Chem.MolStandardize import rdMolStandardize
+
+from shiftdb.chem.structure import check_size
+from shiftdb.errors import InputError
+
+MAX_LINE_NOTATION = 20_000
+
+_COUNTS_LINE = re.compile(r"^[ \d]{6,}.*V[23]000[ \t]*$", re.MULTILINE)
+_LOG_PREFIX = re.compile(r"^\[[\d:]+\] (?:ERROR: |SMILES Parse Error: )?")
+
+# Explicit hydrogens stay, so that atom numbers are those of the input.
+_SMILES = Chem.SmilesParserParams()
+_SMILES.removeHs = False
+
+
+class Molblock(str):
+    """Text that is known to be a molfile, however damaged."""
+
+
+def is_smiles(text: str) -> bool:
+    return not (_is_molblock(text) or text.lstrip().startswith("InChI="))
+
+
+def _is_molblock(text: str) -> bool:
+    return isinstance(text, Molblock) or "M  END" in text
+
+
+def as_molecule(structure: str | Chem.Mol) -> Chem.Mol:
+    if isinstance(structure, str):
+        return parse_structure(structure)
+    if not isinstance(structure, Chem.Mol):
+        raise InputError(
+            f"a structure is text or an RDKit molecule, not {type(structure).__name__}"
+        )
+    return _sanitised(structure)
+
+
+def parse_structure(text: str) -> Chem.Mol:
+    """A SMILES (a name may follow it), an InChI or a molblock."""
+    if _is_molblock(text):
+        return parse_molblock(text)
+    text = text.strip()
+    if len(text) > MAX_LINE_NOTATION:
+        raise InputError(f"a SMILES or InChI may have at most {MAX_LINE_NOTATION} characters")
+    notation = text.split(maxsplit=1)[0] if text else ""
+    if not notation.isascii() or not notation.isprintable():
+        # RDKit would stop at such a character and return the part before it.
+        raise InputError(f"{_short(text)} has a character that is in no SMILES or InChI")
+    if text.startswith("InChI="):
+        return _usual_tautomer(_read(lambda: Chem.MolFromInchi(notation), f"InChI {_short(text)}"))
+    return _read(lambda: Chem.MolFromSmiles(text, _SMILES), f"SMILES {_short(text)}")
+
+
+def parse_molblock(text: str) -> Chem.Mol:
+    text = tidy_molblock(text)
+    return _read(lambda: Chem.MolFromMolBlock(text, removeHs=False), "molfile")
+
+
+def tidy_molblock(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    if counts := _COUNTS_LINE.search(text):
+        # Editors add and drop blank header lines; the counts line must be the fourth.
+        header = ["", "", "", *text[: counts.start()].split("\n")[:-1]][-3:]
+        text = "\n".join([*header, text[counts.start() :]])
+    return text
+
+
+def _sanitised(mol: Chem.Mol) -> Chem.Mol:
+    """A checked copy of a caller's molecule."""
+
+    def copy() -> Chem.Mol | None:
+        duplicate = Chem.Mol(mol)
+        if Chem.SanitizeMol(duplicate, catchErrors=True):
+            return None
+        Chem.AssignStereochemistry(duplicate, cleanIt=True)
+        return duplicate
+
+    check_size(mol)
+    return _read(copy, "molecule")
+
+
+def title_of(mol: Chem.Mol) -> str | None:
+    return (mol.GetProp("_Name").strip() or None) if mol.HasProp("_Name") else None
+
+
+def _read(reader: Callable[[], Chem.Mol | None], what: str) -> Chem.Mol:
+    with rdBase.BlockLogs():
+        mol = reader()
+    if mol is None:
+        with rdBase.BlockLogs(), rdBase.CaptureErrorLog() as log:
+            reader()
+        reason = _LOG_PREFIX.sub("", log.messages.partition("\n")[0])[:200]
+        raise InputError(f"cannot read the {what}: {reason or 'it is incomplete or malformed'}")
+    check_size(mol)
+    return mol
+
+
+def _usual_tautomer(mol: Chem.Mol) -> Chem.Mol:
+    """An InChI leaves mobile hydrogens unplaced, and its reader turns amides into imidic acids."""
+    with rdBase.BlockLogs():
+        inchi = Chem.MolToInchi(mol)
+        if "(H" not in inchi:
+            return mol
+        options = rdMolStandardize.CleanupParameters()
+        options.tautomerRemoveSp3Stereo = options.tautomerRemoveBondStereo = False
+        enumerator = rdMolStandardize.TautomerEnumerator(options)
+        same = [form for form in enumerator.Enumerate(mol) if Chem.MolToInchi(form) == inchi]
+        return enumerator.PickCanonical(same) if same else mol
+
+
+def _short(text: str) -> str:
+    return repr(text if len(text) <= 60 else text[:57] + "...")

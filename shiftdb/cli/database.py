@@ -1,0 +1,112 @@
+"""Commands that fill and look after the database."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+import shiftdb
+from shiftdb.cli import console, output
+from shiftdb.cli.options import Db, Format, Jobs, No3D, Output, Strict
+
+app = typer.Typer()
+
+
+@app.command()
+def ingest(
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="FILE...", help="Assigned spectra, or nmrshiftdb2 to download it."),
+    ],
+    source: Annotated[str | None, typer.Option(help="A name for this collection.")] = None,
+    no_3d: No3D = False,
+    form: Output = Format.table,
+    strict: Strict = False,
+    jobs: Jobs = None,
+    db: Db = None,
+) -> None:
+    """Load assigned spectra and derive codes, vectors and indexes. Safe to stop and repeat."""
+    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
+        reports = database.ingest(files, source=source, with_3d=not no_3d, progress=progress)
+        from_nmrshiftdb2 = "nmrshiftdb2" in database.sources()
+    for report in reports:
+        for problem in report.problems:
+            record = "" if problem.position is None else f", record {problem.position + 1}"
+            identifier = f" (id {problem.source_id})" if problem.source_id else ""
+            console.note(f"{report.file}{record}{identifier}: {problem.reason}")
+    rows = [asdict(report) for report in reports]
+    if form != Format.json:
+        rows = [row | {"problems": len(row["problems"])} for row in rows]
+    output.print_rows(rows, form)
+    if from_nmrshiftdb2:
+        output.print_notice()
+    usable = any(report.loaded + report.already_there + report.changed for report in reports)
+    flawed = strict and any(report.problems for report in reports)
+    console.fail_if(flawed or not usable or not all(report.complete for report in reports))
+
+
+@app.command()
+def status(form: Output = Format.table, db: Db = None) -> None:
+    """Show what is stored and what is stale."""
+    with shiftdb.open(db) as database:
+        facts = asdict(database.status())
+    if form == Format.json:
+        output.print_json(facts)
+        return
+    rows = []
+    for name, value in facts.items():
+        if isinstance(value, dict):
+            value = ", ".join(f"{key} {count}" for key, count in value.items())
+        lines = value if isinstance(value, tuple) else [value]
+        rows += [{"item": name.replace("_", " "), "value": line} for line in lines if line != ""]
+    output.print_rows(rows, form)
+    if not facts["molecules"]:
+        console.note("The database is empty: load data with `shiftdb ingest nmrshiftdb2`.")
+
+
+@app.command()
+def migrate(db: Db = None) -> None:
+    """Upgrade the schema to that of this version."""
+    from shiftdb import api
+
+    before, after = api.migrate(db)
+    console.note(f"The schema {'is already' if before == after else 'is now'} at version {after}.")
+
+
+@app.command()
+def rebuild(
+    afresh: Annotated[bool, typer.Option("--afresh", help="Redo codes and vectors too.")] = False,
+    no_3d: No3D = False,
+    jobs: Jobs = None,
+    db: Db = None,
+) -> None:
+    """Finish derived data, and build the indexes anew."""
+    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
+        database.rebuild(afresh=afresh, with_3d=not no_3d, progress=progress)
+
+
+@app.command()
+def train(
+    parts: Annotated[
+        list[str] | None,
+        typer.Argument(help="encoder, trees, calibration. Default: trees and calibration."),
+    ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="Train a new encoder instead of fine-tuning.")
+    ] = False,
+    epochs: Annotated[int | None, typer.Option(min=1, help="Of the encoder.")] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Of the encoder.")] = 0,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to the shipped models.")] = False,
+    form: Output = Format.table,
+    jobs: Jobs = None,
+    db: Db = None,
+) -> None:
+    """Fit models to this database."""
+    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
+        if reset:
+            database.reset_models(progress=progress)
+            return
+        fitted = database.train(
+            parts, from_scratch=from_scratch, epochs=epochs, seed=seed, progress=progress
+        )
+    output.print_rows([asdict(model) for model in fitted], form)

@@ -1,0 +1,62 @@
+"""Results on stdout, as a table, JSON Lines or CSV."""
+
+import csv
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import orjson
+
+from shiftdb.cli.console import note, printable
+from shiftdb.cli.options import Format
+from shiftdb.spreadsheets import as_cell
+
+Row = Mapping[str, Any]
+
+
+def print_json(row: Row) -> None:
+    sys.stdout.buffer.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+
+
+def print_csv(rows: Iterable[Row], columns: Sequence[str]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(columns)
+    writer.writerows([as_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    """Numbers go right and text left. Columns with nothing in them are left out."""
+    columns = []
+    for name in rows[0] if rows else ():
+        values = [row.get(name) for row in rows if row.get(name) not in (None, "")]
+        if values:
+            cells = [name.replace("_", " "), *(_text(row.get(name)) for row in rows)]
+            is_number = _text(values[0]).removeprefix("-").replace(".", "", 1).isdigit()
+            width = min(max(map(len, cells)), 60)
+            columns.append(
+                [cell.rjust(width) if is_number else cell.ljust(width) for cell in cells]
+            )
+    for cells in map(list, zip(*columns, strict=True)):
+        print("  ".join(cells).rstrip())
+
+
+def print_rows(rows: Sequence[Row], form: Format) -> None:
+    if form == Format.json:
+        for row in rows:
+            print_json(row)
+    elif form == Format.csv:
+        print_csv(rows, list(rows[0]) if rows else [])
+    else:
+        print_table(rows)
+
+
+def print_notice() -> None:
+    """The shipped weights and most stored data derive from nmrshiftdb2, whose licence asks this."""
+    from shiftdb.records import NMRSHIFTDB2_NOTICE
+
+    sys.stdout.flush()
+    note(NMRSHIFTDB2_NOTICE)
+
+
+def _text(value: object) -> str:
+    return "" if value is None else printable(str(value))

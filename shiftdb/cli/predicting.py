@@ -1,0 +1,168 @@
+"""Commands that predict."""
+
+import tempfile
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import shiftdb
+from shiftdb.cli import console, output
+from shiftdb.cli.options import (
+    STRUCTURE_HELP,
+    Db,
+    Format,
+    Jobs,
+    Method,
+    Nuclei,
+    Output,
+    Solvent,
+    Space,
+    Strict,
+    structures_from,
+)
+from shiftdb.errors import InputError
+
+if TYPE_CHECKING:
+    from shiftdb.results import Failure, Prediction
+
+app = typer.Typer()
+
+MOST_PLOTTED = 20
+_COLUMNS = (
+    *("index", "name", "smiles", "nucleus", "atom", "shift", "low", "high", "method", "count"),
+    *("outside", "effective_sample_size", "error"),
+)
+_DEMO = "CCOC(=O)c1ccc(OC)cc1 ethyl 4-methoxybenzoate"
+
+Plot = Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the result.")]
+
+
+@app.command()
+def demo(form: Output = Format.table, db: Db = None) -> None:
+    """Load the bundled examples into a scratch database, and predict a new compound."""
+    if db:
+        console.note("The demo uses a scratch database and leaves --db alone.")
+    examples = Path(str(files("shiftdb") / "data" / "examples.sd"))
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        scratch = str(Path(folder) / "demo.sqlite")
+        with shiftdb.open(scratch) as database:
+            (report,) = database.ingest(examples, with_3d=False)
+        console.note(f"Loaded {report.loaded} common compounds. This one is not among them:")
+        predict([_DEMO], evidence=1, form=form, db=scratch)
+    console.note("Next: `shiftdb ingest nmrshiftdb2`, then `shiftdb predict SMILES`.")
+
+
+@app.command()
+def predict(
+    structures: Annotated[list[str], typer.Argument(metavar="STRUCTURE...", help=STRUCTURE_HELP)],
+    nucleus: Nuclei = None,
+    solvent: Solvent = None,
+    method: Annotated[Method, typer.Option(help="auto is the most accurate.")] = Method.auto,
+    evidence: Annotated[int, typer.Option(help="Show this many stored atoms for each.")] = 0,
+    plot: Plot = None,
+    form: Output = Format.table,
+    strict: Strict = False,
+    jobs: Jobs = None,
+    db: Db = None,
+) -> None:
+    """Predict shifts, with 90% intervals."""
+    from shiftdb.cli.tables import print_prediction
+    from shiftdb.results import Prediction
+
+    _check_plot(plot)
+    counts = {"good": 0, "bad": 0}
+    plotted: list[Prediction] = []
+
+    def noted(results: Iterator["Prediction | Failure"]) -> Iterator["Prediction | Failure"]:
+        for result in results:
+            if isinstance(result, Prediction):
+                counts["good"] += 1
+                plotted.extend([result][: MOST_PLOTTED - len(plotted)])
+            else:
+                counts["bad"] += 1
+                console.report_error(f"structure {result.index + 1}: {result.error}")
+            yield result
+
+    with shiftdb.open(db, jobs=jobs) as database:
+        given = structures_from(structures)
+        results = noted(
+            database.predict_many(
+                given, nucleus=nucleus, solvent=solvent, method=method.value, evidence=evidence
+            )
+        )
+        if form == Format.csv:
+            output.print_csv((row for result in results for row in result.rows()), _COLUMNS)
+        for result in results:
+            if form == Format.json:
+                output.print_json(result.to_dict())
+            elif isinstance(result, Prediction):
+                print_prediction(result)
+    if not any(counts.values()):
+        raise InputError("there is no structure in the input")
+    if plot and plotted:
+        from shiftdb.draw.prediction import prediction_svg
+
+        plot.write_text(prediction_svg(plotted), encoding="utf-8")
+        if counts["good"] > len(plotted):
+            console.note(f"{plot} shows the first {len(plotted)} structures.")
+    if counts["good"]:
+        output.print_notice()
+    console.fail_if(not counts["good"] or (strict and counts["bad"] > 0))
+
+
+@app.command()
+def neighbours(
+    structure: Annotated[str, typer.Argument(help=STRUCTURE_HELP)],
+    atom: Annotated[str, typer.Option(help="An index from 0, or a label: C4, or H4 for protons.")],
+    nucleus: Annotated[
+        str | None, typer.Option("--nucleus", "-n", help="Default: by atom.")
+    ] = None,
+    space: Annotated[Space, typer.Option(help="In which to measure distance.")] = Space.learned,
+    k: Annotated[int, typer.Option("-k", min=1, help="How many.")] = 10,
+    form: Output = Format.table,
+    db: Db = None,
+) -> None:
+    """List the stored environments nearest to one atom."""
+    from shiftdb.cli.tables import neighbour_row
+
+    with shiftdb.open(db) as database:
+        (given,) = structures_from([structure])
+        found = database.neighbours(given, atom, nucleus=nucleus, space=space.value, k=k)
+    rows = [neighbour_row(hit) if form == Format.table else hit.to_dict() for hit in found]
+    output.print_rows([{"rank": rank, **row} for rank, row in enumerate(rows, start=1)], form)
+    output.print_notice()
+
+
+@app.command()
+def evaluate(
+    file: Annotated[Path | None, typer.Argument(help="Assigned spectra to compare with.")] = None,
+    cross_validate: Annotated[
+        bool, typer.Option("--cross-validate", help="Use the database, one skeleton out at a time.")
+    ] = False,
+    method: Annotated[
+        list[Method] | None, typer.Option(help="Repeatable. Default: all that can answer.")
+    ] = None,
+    nucleus: Nuclei = None,
+    plot: Plot = None,
+    form: Output = Format.table,
+    jobs: Jobs = None,
+    db: Db = None,
+) -> None:
+    """Compare the methods' accuracy and coverage, by nucleus and atom class."""
+    if bool(file) == cross_validate:
+        raise typer.BadParameter("give either FILE or --cross-validate")
+    _check_plot(plot)
+    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
+        methods = [name.value for name in method or ()]
+        result = database.evaluate(file, methods=methods, nucleus=nucleus, progress=progress)
+    output.print_rows(result.rows(), form)
+    if plot:
+        plot.write_text(result.svg(), encoding="utf-8")
+
+
+def _check_plot(path: Path | None) -> None:
+    if path and path.suffix.lower() != ".svg":
+        raise typer.BadParameter("the picture is SVG, so its name must end in .svg")

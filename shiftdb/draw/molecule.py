@@ -1,0 +1,44 @@
+"""Structure drawings with notes and colours on atoms."""
+
+from collections.abc import Mapping
+
+from markupsafe import Markup
+from rdkit import Chem
+from rdkit.Chem import rdDepictor
+from rdkit.Chem.Draw import rdMolDraw2D
+
+from shiftdb.chem.structure import Structure
+from shiftdb.results import Neighbour
+
+Colour = tuple[float, float, float]
+
+MARKED: Colour = (1.0, 0.85, 0.4)
+
+
+def molecule_svg(
+    structure: Structure,
+    notes: Mapping[int, str],
+    colours: Mapping[int, Colour],
+    size: tuple[int, int],
+) -> Markup:
+    """Atoms are given in the input's order."""
+    mol, canonical = Chem.Mol(structure.mol), structure.canonical_atoms
+    rdDepictor.Compute2DCoords(mol)
+    for atom, note in notes.items():
+        mol.GetAtomWithIdx(canonical[atom]).SetProp("atomNote", note)
+    drawer = rdMolDraw2D.MolDraw2DSVG(*size)
+    options = drawer.drawOptions()
+    options.annotationFontScale, options.clearBackground = 0.62, False
+    options.fixedBondLength = 48
+    highlights = {canonical[atom]: colour for atom, colour in colours.items()}
+    drawer.DrawMolecule(
+        mol, highlightAtoms=list(highlights), highlightAtomColors=highlights, highlightBonds=[]
+    )
+    drawer.FinishDrawing()
+    text = drawer.GetDrawingText()
+    return Markup(text[text.index("<svg") :])  # RDKit draws text as outlines
+
+
+def neighbour_svg(neighbour: Neighbour, size: tuple[int, int] = (260, 170)) -> Markup:
+    atom = neighbour.atom
+    return molecule_svg(neighbour.structure, {atom: f"{neighbour.shift:g}"}, {atom: MARKED}, size)

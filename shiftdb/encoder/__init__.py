@@ -1,0 +1,1 @@
+"""The learned atom encoder: its inputs, its network, its training and its runtime."""

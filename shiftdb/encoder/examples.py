@@ -1,0 +1,58 @@
+"""Training examples: a molecule's network inputs with its measured shifts."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from shiftdb.chem.structure import Structure
+from shiftdb.encoder.inputs import Nodes, nodes_of
+from shiftdb.encoder.layout import NUCLEI, SOLVENT_COLUMNS
+from shiftdb.observations import Table, classes_of
+from shiftdb.records import PROTON
+
+LABEL = np.dtype(
+    [
+        ("node", "i8"),
+        ("nucleus", "i8"),
+        ("solvent", "i8"),
+        ("ppm", "f4"),
+        ("split", "f4"),
+        ("weight", "f4"),
+        ("split_weight", "f4"),
+    ]
+)
+
+# Loss for an error of 1 ppm: roughly the inverse of each nucleus's usual error.
+_LOSS_PER_PPM = {"13C": 1.0, "1H": 7.0, "19F": 0.6, "31P": 0.4}
+# Protons on N, O and S move with concentration and water.
+_EXCHANGEABLE = 0.25
+
+
+class Example(NamedTuple):
+    nodes: Nodes
+    labels: Table
+    skeleton: int
+
+
+def example_of(structure: Structure, observed: Sequence[tuple[str, Table]]) -> Example:
+    symmetry = structure.symmetry
+    atoms = symmetry.representatives
+    sided = np.array(symmetry.sides)[atoms] != 0
+    on_carbon = np.array(structure.graph.elements)[atoms] == 6
+    parts = []
+    for nucleus, rows in observed:
+        nodes = classes_of(rows)
+        labels = np.zeros(len(rows), LABEL)
+        labels["node"], labels["nucleus"] = nodes, NUCLEI.index(nucleus)
+        labels["solvent"] = SOLVENT_COLUMNS[rows["solvent"]]
+        labels["ppm"], labels["split"] = rows["ppm"], rows["split"]
+        # Twenty spectra of one compound are not twenty times the information.
+        weights = _LOSS_PER_PPM[nucleus] / np.sqrt(np.bincount(nodes)[nodes])
+        has_split = sided[nodes] & (rows["count"] > 1)
+        if nucleus == PROTON:
+            weights *= np.where(on_carbon[nodes], 1, _EXCHANGEABLE)
+            has_split |= np.array(symmetry.split_protons)[atoms][nodes]
+        labels["weight"], labels["split_weight"] = weights, weights * has_split / 2
+        parts.append(labels)
+    return Example(nodes_of(structure), np.concatenate(parts), int(observed[0][1]["skeleton"][0]))

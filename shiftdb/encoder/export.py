@@ -1,0 +1,111 @@
+"""From trained members to one ONNX file, and back for fine-tuning."""
+
+import base64
+import json
+import logging
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+
+from shiftdb.chem.graph import SYMBOLS
+from shiftdb.encoder.examples import Example
+from shiftdb.encoder.inputs import INPUT_VERSION, Inputs, batched
+from shiftdb.encoder.layout import EMBEDDING_WIDTH, FOLDS, NUCLEI
+from shiftdb.encoder.network import Ensemble, Member
+from shiftdb.encoder.runtime import Encoder
+from shiftdb.encoder.training import Weights
+from shiftdb.workers import chunks
+
+_PROJECTION_SAMPLE = 4000
+# An element is familiar next to a nucleus if this share of that nucleus's molecules has it.
+_FAMILIAR = 0.01
+
+
+def export(
+    members: Sequence[Weights],
+    examples: Sequence[Example],
+    settings: dict[str, Any],
+    parent: Encoder | None,
+) -> bytes:
+    ensemble = Ensemble().eval()
+    for member, weights in zip(ensemble.members, members, strict=True):
+        member.load_state_dict({key: torch.tensor(value) for key, value in weights.items()})
+    _fit_projection(ensemble, examples[:: len(examples) // _PROJECTION_SAMPLE + 1])
+
+    sample, _ = batched([example.nodes for example in examples[:50]])
+    nodes, edges = torch.export.Dim("nodes"), torch.export.Dim("edges")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            ensemble,
+            tuple(map(torch.from_numpy, sample)),
+            input_names=Inputs._fields,
+            output_names=["embedding", "outputs"],
+            dynamic_shapes=[{0: size} for size in (nodes, edges, edges, edges)],
+            optimize=False,  # it would fuse and rename the weights that fine-tuning reads back
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
+        del part.metadata_props[:]  # stack traces, with the paths of this machine
+    del graph.value_info[:]
+    card = settings | _describe(examples, parent)
+    onnx.helper.set_model_props(model, {"card": json.dumps(card)})
+    return bytes(model.SerializeToString())
+
+
+def members_of(encoder: Encoder) -> list[Weights]:
+    tensors = onnx.load_from_string(encoder.weights).graph.initializer
+    names = Member().state_dict()
+    return [
+        {
+            tensor.name.removeprefix(prefix): onnx.numpy_helper.to_array(tensor)
+            for tensor in tensors
+            if tensor.name.startswith(prefix) and tensor.name.removeprefix(prefix) in names
+        }
+        for prefix in (f"members.{fold}." for fold in range(FOLDS))
+    ]
+
+
+@torch.no_grad()
+def _fit_projection(ensemble: Ensemble, examples: Sequence[Example]) -> None:
+    """The principal components of the members' last hidden layers, on measured atoms."""
+    parts = []
+    for batch in chunks(examples, 100):
+        inputs, starts = batched([example.nodes for example in batch])
+        measured = [e.labels["node"] + start for e, start in zip(batch, starts, strict=True)]
+        hidden, _ = ensemble.run_members(*map(torch.from_numpy, inputs))
+        parts.append(hidden[np.unique(np.concatenate(measured))])
+    hidden = torch.cat(parts).double()
+    variances, directions = torch.linalg.eigh(torch.cov(hidden.T))
+    # Unit total variance gives distances the same meaning for every encoder.
+    projection = directions.flip(1)[:, :EMBEDDING_WIDTH] / variances.sum().sqrt()
+    ensemble.projection.weight.copy_(projection.T)
+    ensemble.projection.bias.copy_(-hidden.mean(dim=0) @ projection)
+
+
+def _describe(examples: Sequence[Example], parent: Encoder | None) -> dict[str, Any]:
+    molecules = dict(parent.card["molecules"]) if parent else {}
+    elements = dict(parent.card["elements"]) if parent else {}
+    for number, nucleus in enumerate(NUCLEI):
+        if own := [example for example in examples if number in example.labels["nucleus"]]:
+            counts = Counter(z for example in own for z in set(example.nodes.atoms[:, 0].tolist()))
+            familiar = {SYMBOLS[z] for z, count in counts.items() if count >= _FAMILIAR * len(own)}
+            molecules[nucleus] = max(len(own), molecules.get(nucleus, 0))
+            elements[nucleus] = sorted(familiar.union(elements.get(nucleus, ())))
+    skeletons = np.unique([example.skeleton for example in examples])
+    if parent:
+        skeletons = np.union1d(skeletons, parent.skeletons)
+    return {
+        "input_version": INPUT_VERSION,
+        "molecules": molecules,
+        "elements": elements,
+        "skeletons": base64.b64encode(skeletons.astype("<i8").tobytes()).decode(),
+    }

@@ -1,0 +1,41 @@
+"""What the network predicts, and which molecules each of its members may learn from."""
+
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.solvents import SOLVENTS, solvent_code
+
+NUCLEI = ("13C", "1H", "19F", "31P")
+
+# The network gives, for each nucleus: the shift in an unreported solvent, the change in each of
+# the commonest solvents, and half the gap between two diastereotopic signals.
+MODELLED_SOLVENTS = 7
+SPLIT = MODELLED_SOLVENTS + 1
+OUTPUTS = SPLIT + 1
+SOLVENT_COLUMNS = np.zeros(len(SOLVENTS) + 1, np.int64)
+"""For each solvent code its output; 0 for those that are not modelled."""
+SOLVENT_COLUMNS[: MODELLED_SOLVENTS + 1] = range(MODELLED_SOLVENTS + 1)
+
+EMBEDDING_WIDTH = 64
+
+FOLDS = 4
+_VALIDATION_SHARE = 32
+
+Skeletons = TypeVar("Skeletons", int, NDArray[np.int64])
+
+
+def solvent_column(solvent: str | None) -> int:
+    return int(SOLVENT_COLUMNS[solvent_code(solvent)])
+
+
+def fold_of(skeletons: Skeletons) -> Skeletons:
+    """The member that is trained without this skeleton."""
+    return skeletons % FOLDS
+
+
+def is_validation(skeletons: NDArray[np.int64]) -> NDArray[np.bool_]:
+    """Skeletons that no member is trained on. Blending and intervals are fitted to them."""
+    held_out: NDArray[np.bool_] = skeletons // FOLDS % _VALIDATION_SHARE == 0
+    return held_out

@@ -1,0 +1,1 @@
+"""Pure functions from molecules to codes and arrays. Nothing here touches a database."""

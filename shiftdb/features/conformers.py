@@ -1,0 +1,105 @@
+"""Geometries: the file's own, or seeded RDKit conformers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem, rdBase
+from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
+
+from shiftdb.chem.structure import Structure
+
+Coordinates = NDArray[np.float32]
+"""In Å: the atoms of the canonical SMILES, then the hydrogens of each in turn."""
+
+MAX_EMBEDDED_ATOMS = 250  # without hydrogens; embedding time grows with the cube
+_SEED = 1978
+_ATTEMPTS = 4
+_SECONDS = 20  # a last guard: the attempts run out long before
+_MINIMISER_STEPS = 100
+_FRAGMENT_GAP = 100.0
+_RT = 2.479  # kJ/mol at 298.15 K
+ENERGY_WINDOW = 10.0
+_KJ_PER_KCAL = 4.184
+
+
+class Conformer(NamedTuple):
+    coordinates: Coordinates
+    weight: float = 1.0
+
+
+def boltzmann_weights(energies: NDArray[np.float64], rt: float = _RT) -> NDArray[np.float64]:
+    """For energies in kJ/mol."""
+    weights: NDArray[np.float64] = np.exp(-(energies - energies.min()) / rt)
+    weights /= weights.sum()
+    return weights
+
+
+def is_3d(mol: Chem.Mol) -> bool:
+    """Drawings are often marked 3D; a flat molecule with all its hydrogens can truly be."""
+    if not mol.GetNumConformers() or not mol.GetConformer().Is3D():
+        return False
+    return bool(np.ptp(mol.GetConformer().GetPositions()[:, 2]) > 0.1)
+
+
+def from_file(mol: Chem.Mol, structure: Structure) -> list[Conformer]:
+    """The coordinates of the molecule that `structure` was made from, if it has real ones."""
+    if not is_3d(mol):
+        return []
+    full = Chem.AddHs(mol, addCoords=True)
+    kept = structure.canonical_atoms
+    hydrogens = [
+        neighbour.GetIdx()
+        for index in structure.input_atoms
+        for neighbour in full.GetAtomWithIdx(index).GetNeighbors()
+        if neighbour.GetIdx() not in kept
+    ]
+    positions = full.GetConformer().GetPositions()[[*structure.input_atoms, *hydrogens]]
+    if len(hydrogens) != sum(structure.graph.hydrogens) or not np.isfinite(positions).all():
+        return []
+    return [Conformer(_apart(positions, Chem.GetMolFrags(Chem.AddHs(structure.mol))))]
+
+
+def generate(structure: Structure, count: int = 1) -> list[Conformer]:
+    """Up to `count` conformers within the energy window; none if the molecule will not embed."""
+    if len(structure.graph) > MAX_EMBEDDED_ATOMS:
+        return []
+    mol = Chem.AddHs(structure.mol)
+    with rdBase.BlockLogs():
+        if not _embed(mol, count):
+            return []
+        energies = np.zeros(mol.GetNumConformers())
+        if rdForceFieldHelpers.MMFFHasAllMoleculeParams(mol):
+            steps = _MINIMISER_STEPS if count == 1 else 10 * _MINIMISER_STEPS
+            results = rdForceFieldHelpers.MMFFOptimizeMoleculeConfs(mol, maxIters=steps)
+            energies = np.array([energy for _, energy in results]) * _KJ_PER_KCAL
+    if not np.isfinite(energies).all():
+        return []
+    # Starts that relax into one minimum count once.
+    kept = np.unique(energies.round(1), return_index=True)[1]
+    kept = kept[energies[kept] <= energies.min() + ENERGY_WINDOW]
+    conformers, fragments = list(mol.GetConformers()), Chem.GetMolFrags(mol)
+    return [
+        Conformer(_apart(conformers[index].GetPositions(), fragments), float(weight))
+        for index, weight in zip(kept, boltzmann_weights(energies[kept]), strict=True)
+    ]
+
+
+def _embed(mol: Chem.Mol, count: int) -> bool:
+    options = rdDistGeom.ETKDGv3()
+    options.randomSeed, options.maxIterations, options.timeout = _SEED, _ATTEMPTS, _SECONDS
+    for options.useRandomCoords in (False, True):
+        try:
+            rdDistGeom.EmbedMultipleConfs(mol, count, options)
+        except (RuntimeError, ValueError):  # RDKit has no bounds for some odd elements
+            return False
+        if mol.GetNumConformers():
+            return True
+    return False
+
+
+def _apart(positions: NDArray[np.float64], fragments: tuple[tuple[int, ...], ...]) -> Coordinates:
+    """Where a counter-ion was placed must not matter."""
+    for number, atoms in enumerate(fragments if len(fragments) > 1 else ()):
+        positions[list(atoms)] += number * _FRAGMENT_GAP - positions[list(atoms)].mean(axis=0)
+    return positions.astype(np.float32)

@@ -1,0 +1,149 @@
+"""The SOAP and FCHL19 spaces: descriptors of a geometry, projected to a storable width."""
+
+import io
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib.resources import files
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.chem.structure import Structure
+from shiftdb.errors import MissingDependencyError
+from shiftdb.features.conformers import Conformer, Coordinates
+from shiftdb.hashing import digest
+from shiftdb.observations import Table
+
+WIDTH = 128
+
+Elements = NDArray[np.int64]
+Descriptor = Callable[[Elements, Coordinates], NDArray[np.float64]]
+
+# Width grows with the square of the channels, so rare elements share that of their group.
+_CHANNELS = {
+    1: [1],
+    6: [6],
+    7: [7],
+    8: [8],
+    9: [9],
+    15: [15, 33, 51],
+    16: [16, 34, 52],
+    17: [17, 35, 53],
+}
+_OTHER = 14
+_ELEMENTS = sorted([*_CHANNELS, _OTHER])
+_CHANNEL_OF = np.full(119, _OTHER)
+for _channel, _members in _CHANNELS.items():
+    _CHANNEL_OF[_members] = _channel
+
+_SOAP = {
+    "r_cut": 5.0,
+    "n_max": 4,
+    "l_max": 3,
+    "sigma": 0.3,
+    "weighting": {"function": "pow", "r0": 1.8, "c": 1, "d": 1, "m": 4, "w0": 1},
+}
+_FCHL = {"nRs2": 24, "nRs3": 12, "rcut": 5.0, "acut": 5.0}
+
+
+@cache
+def _soap_engine() -> Any:
+    from dscribe.descriptors import SOAP
+
+    return SOAP(species=_ELEMENTS, **_SOAP)
+
+
+def _soap(elements: Elements, coordinates: Coordinates) -> NDArray[np.float64]:
+    from ase import Atoms
+
+    values: NDArray[np.float64] = _soap_engine().create(Atoms(elements, coordinates))
+    return values
+
+
+def _fchl(elements: Elements, coordinates: Coordinates) -> NDArray[np.float64]:
+    from qmllib.representations import generate_fchl19
+
+    values: NDArray[np.float64] = generate_fchl19(
+        elements, coordinates.astype(np.float64), elements=_ELEMENTS, **_FCHL
+    )
+    return values
+
+
+@dataclass(frozen=True)
+class GeometricSpace:
+    name: str
+    package: str
+    descriptor: Descriptor
+    options: dict[str, Any]
+
+    dtype = np.dtype([("vector", "<f2", WIDTH)])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return geometric_space, (self.name,)
+
+    @property
+    def available(self) -> bool:
+        return find_spec(self.package) is not None
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return {"channels": _CHANNEL_OF.tolist(), "layout": str(self.dtype), **self.options}
+
+    @cached_property
+    def _projection_file(self) -> bytes:
+        return (files("shiftdb") / "data" / f"{self.name}-projection.npy").read_bytes()
+
+    @cached_property
+    def _projection(self) -> NDArray[np.float32]:
+        """The first row is the mean of the projected descriptors."""
+        matrix: NDArray[np.float32] = np.load(io.BytesIO(self._projection_file)).astype(np.float32)
+        return matrix
+
+    @cached_property
+    def identity(self) -> str:
+        return digest(json.dumps(self.settings).encode() + self._projection_file)
+
+    def describe(self, structure: Structure, ensemble: Sequence[Conformer]) -> NDArray[np.float32]:
+        """Each symmetry class's descriptor, averaged over its atoms and the conformers."""
+        if not self.available:
+            raise MissingDependencyError(
+                f"{self.name} needs the package {self.package}, which has no build for Windows or "
+                "for Linux on Arm; use soap or learned"
+            )
+        graph = structure.graph
+        elements = _CHANNEL_OF[graph.elements + [1] * sum(graph.hydrogens)]
+        values = sum(
+            weight * self.descriptor(elements, coordinates)[: len(graph)]
+            for coordinates, weight in ensemble
+        )
+        members = np.equal.outer(
+            range(len(structure.symmetry.representatives)), structure.symmetry.class_numbers
+        )
+        means = members / members.sum(axis=1, keepdims=True) @ values
+        # The root keeps the nearest neighbours from drowning out the farther ones.
+        damped: NDArray[np.float32] = (np.sign(means) * np.sqrt(np.abs(means))).astype(np.float32)
+        return damped
+
+    def vectors_from(self, structure: Structure, ensemble: Sequence[Conformer]) -> Table | None:
+        if not ensemble:
+            return None
+        projected = self.describe(structure, ensemble) @ self._projection[1:] - self._projection[0]
+        if not (np.abs(projected) < 1000).all():  # atoms on top of each other
+            return None
+        rows = np.zeros(len(projected), self.dtype)
+        rows["vector"] = projected
+        return rows
+
+
+SPACES = {
+    "soap": GeometricSpace("soap", "dscribe", _soap, _SOAP),
+    "fchl": GeometricSpace("fchl", "qmllib", _fchl, _FCHL),
+}
+
+
+def geometric_space(name: str) -> GeometricSpace:
+    return SPACES[name]

@@ -1,0 +1,1 @@
+"""Jobs that write: ingest, deriving vectors, training and evaluation."""

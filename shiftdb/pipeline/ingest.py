@@ -1,0 +1,107 @@
+"""The quick stage of ingest: from files to molecules, spectra, shifts and HOSE codes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from shiftdb.errors import InputError
+from shiftdb.hashing import digest
+from shiftdb.loaders.assigned import RawRecord, raw_records
+from shiftdb.pipeline.prepare import prepare
+from shiftdb.records import Prepared
+from shiftdb.store.connection import Store
+from shiftdb.store.writing import Incoming, Outcome, known_records, write_chunk
+from shiftdb.workers import Progress, Workers, chunks
+
+# About 250 ordinary records.
+_CHUNK_CHARACTERS = 500_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    position: int | None
+    """0-based; None if it concerns the file."""
+    reason: str
+    source_id: str | None = None
+
+
+@dataclass(frozen=True)
+class IngestReport:
+    """Every record of one file is counted once."""
+
+    file: str
+    loaded: int
+    already_there: int
+    changed: int
+    rejected: int
+    problems: tuple[Problem, ...]
+    """Rejected records, and spectra that were left out of loaded ones."""
+    complete: bool
+    """False if the file could not be read to its end."""
+
+
+class _Job(NamedTuple):
+    raws: list[RawRecord]
+    """The records of the chunk that are not stored yet."""
+    entries: list[tuple[int, str, tuple[str, str] | None]]
+    """For every record of the chunk: position, digest, and its identity if it is stored."""
+
+
+def ingest_file(
+    store: Store, path: Path, source: str | None, workers: Workers, progress: Progress
+) -> IngestReport:
+    counts: Counter[Outcome] = Counter()
+    problems: list[Problem] = []
+    seen: set[tuple[str, str]] = set()
+    complete = True
+    try:
+        for job, results in workers.map(partial(_work, source), _jobs(store, path, source)):
+            chunk, contents = [], iter(results)
+            for position, text_digest, stored_as in job.entries:
+                if stored_as:
+                    seen.add(stored_as)
+                    counts[Outcome.ALREADY_THERE] += 1
+                elif isinstance(content := next(contents), str):
+                    chunk.append(Incoming(position, text_digest, content))
+                    problems.append(Problem(position, content))
+                else:
+                    key = (content.source, content.source_id)
+                    chunk.append(Incoming(position, text_digest, content, key in seen))
+                    seen.add(key)
+                    problems += [Problem(position, text, key[1]) for text in content.problems]
+            if chunk:
+                counts.update(write_chunk(store, path.name, chunk))
+            progress(f"Loading {path.name}", counts.total(), None)
+    except InputError as error:
+        problems.append(Problem(None, str(error)))
+        complete = False
+    if not counts and complete:
+        problems.append(Problem(None, f"{path} has no records"))
+    return IngestReport(
+        str(path),
+        loaded=counts[Outcome.LOADED],
+        already_there=counts[Outcome.ALREADY_THERE],
+        changed=counts[Outcome.CHANGED],
+        rejected=counts[Outcome.REJECTED],
+        problems=tuple(problems),
+        complete=complete,
+    )
+
+
+def _jobs(store: Store, path: Path, source: str | None) -> Iterator[_Job]:
+    for raws in chunks(raw_records(path), _CHUNK_CHARACTERS, lambda raw: len(raw.text) + 200):
+        digests = [digest(f"{source or ''}\n{raw.text}") for raw in raws]
+        with store.transaction() as tx:
+            known = known_records(tx, digests)
+        pairs = list(zip(raws, digests, strict=True))
+        yield _Job(
+            [raw for raw, key in pairs if key not in known],
+            [(raw.position, key, known.get(key)) for raw, key in pairs],
+        )
+
+
+def _work(source: str | None, job: _Job) -> tuple[_Job, list[Prepared | str]]:
+    return job._replace(raws=[]), prepare(job.raws, source)

@@ -1,0 +1,63 @@
+"""What is stored, and what is stale."""
+
+from dataclasses import dataclass
+
+from shiftdb.features.geometric import SPACES
+from shiftdb.features.hose import HOSE_VERSION
+from shiftdb.predict.knowledge import Knowledge
+from shiftdb.store import models, schema, summary, vectors
+
+
+@dataclass(frozen=True)
+class Status:
+    database: str
+    schema: str
+    molecules: int
+    spectra: int
+    shifts: int
+    calculated_spectra: int
+    rejected_spectra: int
+    rejected_records: int
+    edits: int
+    conformers: int
+    failed_conformers: int
+    usable_shifts: dict[str, int]
+    sources: dict[str, int]
+    vectors: dict[str, int]
+    """For each space, the molecules that have been through it."""
+    models: tuple[str, ...]
+    """Those fitted to this database."""
+    stale: tuple[str, ...]
+    """What is out of date, and the command that mends it."""
+
+
+def status_of(knowledge: Knowledge) -> Status:
+    snapshot = knowledge.snapshot()
+    spaces = [snapshot.models.encoder, *(space for space in SPACES.values() if space.available)]
+    with knowledge.store.transaction() as tx:
+        totals = summary.totals(tx)
+        lacking = {space.name: len(vectors.lacking(tx, space.identity)) for space in spaces}
+        changes = models.changes_since_fitting(tx)
+        usable, sources = summary.usable_shifts(tx), summary.sources(tx)
+    stale = [
+        f"{count:,} molecules lack {name} vectors: run `shiftdb rebuild`"
+        for name, count in lacking.items()
+        if count
+    ]
+    if snapshot.stamp.hose_version != HOSE_VERSION:
+        stale.append("the HOSE codes are of another version: run `shiftdb rebuild`")
+    stale += [
+        f"{name}: {count:,} molecules changed since it was fitted: run `shiftdb train {name}`"
+        for name, count in changes.items()
+        if count
+    ]
+    return Status(
+        knowledge.store.name,
+        schema.VERSIONS[-1],
+        **totals,
+        usable_shifts=usable,
+        sources=sources,
+        vectors={name: totals["molecules"] - count for name, count in lacking.items()},
+        models=tuple(changes),
+        stale=tuple(stale),
+    )

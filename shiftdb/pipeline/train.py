@@ -1,0 +1,111 @@
+"""`shiftdb train`: fitting models to this database, and putting them to use."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shiftdb.errors import InputError, NoDataError
+from shiftdb.pipeline.derive import learned_stage
+from shiftdb.pipeline.train_encoder import train_encoder
+from shiftdb.pipeline.train_trees import train_trees
+from shiftdb.predict.calibration import Calibration
+from shiftdb.predict.knowledge import Knowledge
+from shiftdb.predict.methods import METHODS
+from shiftdb.predict.predictor import EMPTY
+from shiftdb.predict.trees import SMALLEST_RADIUS
+from shiftdb.store import models
+from shiftdb.store.revisions import loading
+from shiftdb.workers import Progress, Workers
+
+PARTS = ("encoder", "trees", "calibration")
+DEFAULT_PARTS = ("trees", "calibration")
+EPOCHS_FROM_SCRATCH, EPOCHS_FINE_TUNING = 28, 3
+
+
+@dataclass(frozen=True)
+class EncoderOptions:
+    from_scratch: bool = False
+    epochs: int | None = None
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: str
+    detail: str
+
+
+def train(
+    knowledge: Knowledge,
+    parts: Sequence[str],
+    options: EncoderOptions,
+    workers: Workers,
+    progress: Progress,
+) -> list[Fitted]:
+    if unknown := set(parts) - set(PARTS):
+        raise InputError(f"cannot train {unknown.pop()!r}; choose from {', '.join(PARTS)}")
+    if options != EncoderOptions() and "encoder" not in parts:
+        parts = ["encoder", *parts]
+    if options.epochs is not None and options.epochs < 1:
+        raise InputError("epochs must be at least 1")
+    snapshot = knowledge.snapshot()
+    if not snapshot.nuclei:
+        raise NoDataError(EMPTY.format(""))
+    revision, fitted = snapshot.stamp.revision, []
+
+    def keep(name: str, data: bytes, detail: str) -> None:
+        with loading(knowledge.store) as tx:
+            models.write(tx, name, data, revision)
+        fitted.append(Fitted(name, detail))
+
+    if "encoder" in parts:
+        parent = None if options.from_scratch else snapshot.models.encoder
+        checkpoints = knowledge.folder() / "checkpoints"
+        encoder = train_encoder(
+            knowledge.store,
+            parent,
+            epochs=options.epochs or (EPOCHS_FINE_TUNING if parent else EPOCHS_FROM_SCRATCH),
+            seed=options.seed,
+            checkpoints=checkpoints,
+            workers=workers,
+            progress=progress,
+        )
+        keep("encoder", encoder.weights, "fine-tuned" if parent else "trained from scratch")
+        shutil.rmtree(checkpoints, ignore_errors=True)
+    learned_stage(knowledge, workers, progress)
+    if "trees" in parts:
+        keep("trees", train_trees(knowledge, workers, progress), "one for each cluster and fold")
+    # Intervals that were fitted to other models would no longer hold.
+    refitted = {"encoder": ("auto", "learned"), "trees": ("tree", "mixed"), "calibration": METHODS}
+    methods = [name for name in METHODS if any(name in refitted[part] for part in parts)]
+    own, changed = _calibration(knowledge, methods, progress)
+    keep("calibration", own.to_bytes(), ", ".join(changed) or "too few shifts: nothing changed")
+    return fitted
+
+
+def reset(knowledge: Knowledge, workers: Workers, progress: Progress) -> None:
+    """Go back to the shipped models."""
+    with loading(knowledge.store) as tx:
+        models.remove(tx, list(PARTS))
+    learned_stage(knowledge, workers, progress)
+
+
+def _calibration(
+    knowledge: Knowledge, names: list[str], progress: Progress
+) -> tuple[Calibration, list[str]]:
+    from shiftdb.pipeline.calibrate import calibrate
+
+    snapshot = knowledge.snapshot()
+    own, encoder, changed = snapshot.models.own_calibration, snapshot.models.encoder, []
+    pairs = [(name, nucleus) for name in names for nucleus in snapshot.nuclei]
+    for done, (name, nucleus) in enumerate(pairs, start=1):
+        space = snapshot.models.space_of(name)
+        needs_trees = name in ("tree", "mixed")
+        has_trees = snapshot.models.trees and nucleus in SMALLEST_RADIUS
+        if (has_trees or not needs_trees) and (space is not encoder or encoder.knows(nucleus)):
+            method = knowledge.snapshot([(nucleus, space)]).method(name, nucleus, space)
+            fitted = calibrate(method, encoder)
+            own = own.updated(fitted)
+            changed += fitted.error_models
+        progress("Calibrating", done, len(pairs))
+    return own, changed

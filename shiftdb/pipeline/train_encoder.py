@@ -1,0 +1,94 @@
+"""Training the encoder on a database's usable shifts."""
+
+import json
+import logging
+from collections import defaultdict
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from shiftdb.chem.structure import Structure
+from shiftdb.encoder.examples import Example, example_of
+from shiftdb.encoder.layout import FOLDS, NUCLEI
+from shiftdb.encoder.runtime import Encoder, encoder_from
+from shiftdb.errors import MissingDependencyError, NoDataError
+from shiftdb.hashing import digest
+from shiftdb.observations import Table
+from shiftdb.store import reading
+from shiftdb.store.connection import Store
+from shiftdb.workers import Progress, Workers, chunks
+
+FEWEST_MOLECULES = 30
+
+_Measured = tuple[Structure, list[tuple[str, Table]]]
+log = logging.getLogger("shiftdb")
+
+
+def train_encoder(
+    store: Store,
+    parent: Encoder | None,
+    *,
+    epochs: int,
+    seed: int,
+    checkpoints: Path,
+    workers: Workers,
+    progress: Progress,
+) -> Encoder:
+    """Fine-tune `parent`, or train from scratch. The same call resumes an interrupted one."""
+    if not all(map(find_spec, ("torch", "onnx", "onnxscript", "safetensors"))):
+        raise MissingDependencyError('training the encoder needs: pip install ".[train]"')
+    from shiftdb.encoder.export import export, members_of
+    from shiftdb.encoder.training import Course, train_member
+
+    examples: list[Example] = []
+    measured = _measured(store)
+    for done in workers.map(_examples, chunks(measured, 500)):
+        examples += done
+        progress("Reading molecules", len(examples), len(measured))
+
+    settings = {"epochs": epochs, "seed": seed, "parent": parent.identity if parent else None}
+    content = [digest(example.labels.tobytes()) + str(example.skeleton) for example in examples]
+    folder = checkpoints / digest(json.dumps([settings, content]))[:12]
+    folder.mkdir(parents=True, exist_ok=True)
+    log.info("Checkpoints and each member's progress are in %s", folder)
+    starts = members_of(parent) if parent else None
+    courses = [
+        Course(
+            fold,
+            examples,
+            epochs,
+            seed,
+            starts[fold] if starts else None,
+            folder / f"member-{fold}.safetensors",
+        )
+        for fold in range(FOLDS)
+    ]
+    members = []
+    progress("Training ensemble members", 0, FOLDS)
+    for weights in workers.map(train_member, courses):
+        members.append(weights)
+        progress("Training ensemble members", len(members), FOLDS)
+    return encoder_from(export(members, examples, settings, parent))
+
+
+def _measured(store: Store) -> list[_Measured]:
+    by_molecule: dict[int, list[tuple[str, Table]]] = defaultdict(list)
+    with store.transaction() as tx:
+        for nucleus in NUCLEI:
+            for observed in reading.observations(tx, nucleus):
+                rows = observed.rows[observed.rows["molecule"].argsort(kind="stable")]
+                molecules, starts = np.unique(rows["molecule"], return_index=True)
+                for molecule, own in zip(molecules, np.split(rows, starts[1:]), strict=True):
+                    by_molecule[int(molecule)].append((nucleus, own))
+        structures = reading.structures(tx, list(by_molecule))
+    if len(structures) < FEWEST_MOLECULES:
+        raise NoDataError(
+            f"the encoder needs at least {FEWEST_MOLECULES} molecules with usable "
+            f"{', '.join(NUCLEI)} shifts, and there are {len(structures)}; run `shiftdb ingest`"
+        )
+    return [(structure, by_molecule[molecule]) for molecule, structure in structures.items()]
+
+
+def _examples(measured: list[_Measured]) -> list[Example]:
+    return [example_of(*item) for item in measured]

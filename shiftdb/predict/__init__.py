@@ -1,0 +1,1 @@
+"""From structures to shifts and their error distributions."""

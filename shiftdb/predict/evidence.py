@@ -1,0 +1,63 @@
+"""From positions in a reference to the stored molecules and atoms behind them."""
+
+import json
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.artefacts.reference import Reference
+from shiftdb.chem.structure import Structure
+from shiftdb.observations import spectra_of
+from shiftdb.results import Neighbour, decimals
+from shiftdb.store import reading
+from shiftdb.store.connection import Store
+
+
+def evidence_for(
+    store: Store,
+    reference: Reference,
+    positions: NDArray[np.int64],
+    squared_distances: NDArray[np.float32],
+) -> list[tuple[Neighbour, ...]]:
+    """For each row of `positions`, its neighbours."""
+    found = positions >= 0
+    if not found.any():
+        return [()] * len(positions)
+    rows = reference.rows[positions[found]]
+    spectra = spectra_of(rows).tolist()
+    with store.transaction() as tx:
+        origins = reading.origins(tx, sorted(set(spectra)))
+    facts = {
+        spectrum: (
+            *(row.solvent, row.source, row.source_id, row.name, row.smiles),
+            Structure(row.smiles, tuple(json.loads(row.smiles_atoms))),
+        )
+        for spectrum, row in origins.items()
+    }
+    digits = decimals(reference.nucleus)
+    neighbours = []
+    for spectrum, (ppm, atom, molecule), distance in zip(
+        spectra,
+        rows[["ppm", "atom", "molecule"]].tolist(),
+        np.sqrt(squared_distances[found].clip(0)).tolist(),
+        strict=True,
+    ):
+        solvent, source, source_id, name, smiles, structure = facts[spectrum]
+        neighbours.append(
+            Neighbour(
+                round(distance, 4),
+                reference.nucleus,
+                round(ppm, digits),
+                atom,
+                solvent,
+                source,
+                source_id,
+                name,
+                smiles,
+                molecule,
+                spectrum,
+                structure,
+            )
+        )
+    ends = found.sum(axis=1).cumsum().tolist()
+    return [tuple(neighbours[start:end]) for start, end in zip([0, *ends], ends, strict=False)]

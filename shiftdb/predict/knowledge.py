@@ -1,0 +1,198 @@
+"""What one process holds of a database, checked against its change stamp on every call."""
+
+import logging
+import os
+import threading
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from weakref import WeakSet
+
+from shiftdb.artefacts import files
+from shiftdb.artefacts.files import Artefact
+from shiftdb.artefacts.index import VectorIndex, refreshed_index
+from shiftdb.artefacts.reference import Reference, refreshed_reference
+from shiftdb.encoder.runtime import Encoder, encoder_from, shipped_encoder
+from shiftdb.errors import NoDataError
+from shiftdb.features.geometric import geometric_space
+from shiftdb.features.hose import HOSE_VERSION
+from shiftdb.features.space import Space
+from shiftdb.predict.calibration import Calibration, shipped_calibration
+from shiftdb.predict.methods import SPACE_OF, Blend, Hose, Learned, Method, Retrieval, Tree
+from shiftdb.predict.trees import Trees
+from shiftdb.store import models, reading
+from shiftdb.store.connection import Store, Transaction
+from shiftdb.store.location import derived_folder
+from shiftdb.store.revisions import Stamp, changed_since, current_stamp
+
+log = logging.getLogger("shiftdb")
+
+Need = tuple[str, Space | None]
+"""A nucleus, and the space in which it is to be searched."""
+
+
+@dataclass(frozen=True)
+class Models:
+    """The database's fitted models, or the shipped ones where it has none."""
+
+    checksums: dict[str, str]
+    encoder: Encoder
+    own_calibration: Calibration
+    trees: Trees | None
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return shipped_calibration().updated(self.own_calibration)
+
+    def space(self, name: str) -> Space:
+        return self.encoder if name == "learned" else geometric_space(name)
+
+    def space_of(self, method: str) -> Space | None:
+        return self.space(SPACE_OF[method]) if method in SPACE_OF else None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """One state of the database. It only ever gains parts, so threads can share it."""
+
+    stamp: Stamp
+    nuclei: list[str]
+    models: Models
+    references: dict[str, Reference] = field(default_factory=dict)
+    indexes: dict[tuple[str, str], VectorIndex] = field(default_factory=dict)
+    _methods: dict[tuple[str, str, str | None], Method] = field(default_factory=dict)
+
+    def has(self, needs: Collection[Need]) -> bool:
+        return all(
+            (nucleus, space.identity) in self.indexes if space else nucleus in self.references
+            for nucleus, space in needs
+        )
+
+    def method(self, name: str, nucleus: str, space: Space | None) -> Method:
+        key = (name, nucleus, space and space.identity)
+        if key not in self._methods:
+            common = (name, self.references[nucleus], self.models.calibration)
+            if space:
+                kind = {"auto": Blend, "learned": Learned}.get(name, Retrieval)
+                self._methods[key] = kind(*common, self.indexes[nucleus, space.identity])
+            elif name == "hose":
+                self._methods[key] = Hose(*common)
+            elif self.models.trees:
+                self._methods[key] = Tree(*common, self.models.trees)
+            else:
+                raise NoDataError(f"the method {name} needs model trees: run `shiftdb train trees`")
+        return self._methods[key]
+
+
+class Knowledge:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._snapshot: Snapshot | None = None
+        self._artefacts: dict[str, Artefact] = {}
+        self._lock = threading.Lock()
+        _INSTANCES.add(self)
+
+    def snapshot(self, needs: Sequence[Need] = ()) -> Snapshot:
+        with self.store.transaction() as tx:
+            stamp = current_stamp(tx)
+        snapshot = self._snapshot
+        if snapshot and snapshot.stamp == stamp and snapshot.has(needs):
+            return snapshot
+        with self._lock:
+            folder = derived_folder(self.store.url, stamp.uuid)
+            # Files first: the transaction then sees everything that they have seen.
+            for name in {_name(*need) for need in needs} | {nucleus for nucleus, _ in needs}:
+                held = self._artefacts.get(name)
+                if (not held or held.stamp != stamp) and (found := files.load(folder, name)):
+                    self._artefacts[name] = found
+            with self.store.transaction() as tx:
+                self._snapshot = self._extended(tx, folder, needs)
+            return self._snapshot
+
+    def folder(self) -> Path:
+        with self.store.transaction() as tx:
+            return derived_folder(self.store.url, current_stamp(tx).uuid)
+
+    def forget(self) -> None:
+        """Drop every derived file; each is made again when it is next needed."""
+        with self._lock:
+            self._snapshot, self._artefacts = None, {}
+            files.remove(self.folder(), "*")
+
+    def _extended(self, tx: Transaction, folder: Path, needs: Sequence[Need]) -> Snapshot:
+        stamp, snapshot = current_stamp(tx), self._snapshot
+        if needs:
+            check_codes(stamp)
+        if not snapshot or snapshot.stamp != stamp:
+            snapshot = Snapshot(stamp, reading.nuclei(tx), _models(tx, snapshot))
+        for nucleus, space in needs:
+            if nucleus not in snapshot.references:
+                artefact = self._current(tx, folder, snapshot, nucleus, None)
+                snapshot.references[nucleus] = Reference(nucleus, artefact)
+            if space and (nucleus, space.identity) not in snapshot.indexes:
+                index = VectorIndex(self._current(tx, folder, snapshot, nucleus, space))
+                snapshot.indexes[nucleus, space.identity] = index
+        return snapshot
+
+    def _current(
+        self, tx: Transaction, folder: Path, snapshot: Snapshot, nucleus: str, space: Space | None
+    ) -> Artefact:
+        name, stamp = _name(nucleus, space), snapshot.stamp
+        old = self._artefacts.get(name)
+        if old and old.stamp == stamp:
+            return old
+        same_origin = old and old.stamp._replace(revision=0, token="") == stamp._replace(
+            revision=0, token=""
+        )
+        changed = changed_since(tx, old.stamp) if old and same_origin else None
+        if changed is None:
+            old = None
+        if space:
+            new = refreshed_index(tx, snapshot.references[nucleus], space, old)
+        else:
+            new = refreshed_reference(tx, stamp, nucleus, old, changed)
+        if nucleus in snapshot.nuclei:
+            new = files.save(folder, name, new)
+        self._artefacts[name] = new
+        return new
+
+
+def check_codes(stamp: Stamp) -> None:
+    if stamp.hose_version != HOSE_VERSION:
+        raise NoDataError(
+            f"the stored HOSE codes are of version {stamp.hose_version} and this shiftdb writes "
+            f"version {HOSE_VERSION}; run `shiftdb rebuild`"
+        )
+
+
+def _name(nucleus: str, space: Space | None) -> str:
+    return f"{nucleus}-{space.name}-{space.identity[:12]}" if space else nucleus
+
+
+def _models(tx: Transaction, before: Snapshot | None) -> Models:
+    checksums = models.checksums(tx)
+    if before and before.models.checksums == checksums:
+        return before.models
+    found = Models(checksums, shipped_encoder(), Calibration(), None)
+    if "encoder" in checksums:
+        found = replace(found, encoder=encoder_from(models.read(tx, "encoder")))
+    if "calibration" in checksums:
+        own = Calibration.from_bytes(models.read(tx, "calibration"))
+        found = replace(found, own_calibration=own)
+    if "trees" in checksums:
+        found = replace(found, trees=Trees(models.read(tx, "trees")))
+    return found
+
+
+_INSTANCES: WeakSet[Knowledge] = WeakSet()
+
+
+def _unlock_after_fork() -> None:
+    """The thread that held a lock does not exist in the child."""
+    for knowledge in _INSTANCES:
+        knowledge._lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_unlock_after_fork)

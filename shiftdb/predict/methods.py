@@ -1,0 +1,162 @@
+"""The prediction methods, each bound to one nucleus's stored data."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.artefacts.index import VectorIndex
+from shiftdb.artefacts.reference import Reference
+from shiftdb.distribution import ErrorDistribution, Floats
+from shiftdb.encoder.runtime import prediction_of
+from shiftdb.predict import lookup, neighbours
+from shiftdb.predict.atoms import Atoms
+from shiftdb.predict.calibration import Calibration, Weighting
+from shiftdb.predict.error_model import ErrorModel, Estimate
+from shiftdb.predict.trees import SMALLEST_RADIUS, Trees
+
+Ints = NDArray[np.int64]
+
+METHODS = ("auto", "hose", "tree", "mixed", "soap", "fchl", "learned")
+SPACES = ("learned", "soap", "fchl", "hose")
+SPACE_OF = {"auto": "learned", "learned": "learned", "soap": "soap", "fchl": "fchl"}
+
+# For a nucleus with too few shifts to calibrate: the typical error as a share of their spread,
+# and in ppm if there is hardly a spread to go by.
+_ERROR_PER_SPREAD, _UNKNOWN_ERROR = 0.25, 30.0
+_FEWEST_FOR_A_SPREAD = 5
+# The members of the ensemble disagree by this many typical errors on an atom outside the data.
+_OUTSIDE_SPREAD = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Method(ABC):
+    name: str
+    reference: Reference
+    calibration: Calibration
+
+    @abstractmethod
+    def estimate(self, atoms: Atoms) -> tuple[Estimate, list[str]]:
+        """With the name of the way in which each atom was answered."""
+
+    def stored_atoms(self, positions: Ints) -> Atoms:
+        """Stored atoms as queries that pass over their own skeleton."""
+        return Atoms(self.reference.rows[positions])
+
+    def held_out(self, positions: Ints) -> Floats:
+        """What the method predicts for stored atoms without having seen their skeleton."""
+        return self.estimate(self.stored_atoms(positions))[0].ppm
+
+    def residuals(self, positions: Ints) -> Floats:
+        """Out-of-sample errors, worked out when first needed; NaN for position -1."""
+        cache, done = self._residual_cache
+        if len(wanted := np.unique(positions[~done[positions]])):
+            cache[wanted] = self.reference.rows["ppm"][wanted] - self.held_out(wanted)
+            done[wanted] = True
+        return cache[positions]
+
+    @cached_property
+    def _residual_cache(self) -> tuple[Floats, NDArray[np.bool_]]:
+        done = np.zeros(len(self.reference) + 1, bool)
+        done[-1] = True
+        return np.full(len(done), np.nan, np.float32), done
+
+    @cached_property
+    def error_model(self) -> ErrorModel:
+        shifts = self.reference.rows["ppm"][:10_000]
+        enough = len(shifts) >= _FEWEST_FOR_A_SPREAD and shifts.std() > 0
+        unit = _ERROR_PER_SPREAD * float(shifts.std()) if enough else _UNKNOWN_ERROR
+        return self.calibration.error_model(self.name, self.reference.nucleus, unit)
+
+    def errors(self, estimate: Estimate) -> ErrorDistribution:
+        return self.error_model.distributions(estimate, self.residuals(estimate.neighbours))
+
+
+class Hose(Method):
+    def estimate(self, atoms: Atoms) -> tuple[Estimate, list[str]]:
+        return lookup.look_up(self.reference, atoms.rows)[0], ["hose"] * len(atoms)
+
+    def held_out(self, positions: Ints) -> Floats:
+        return lookup.look_up(self.reference, self.reference.rows[positions], k=0)[0].ppm
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(Method):
+    """`tree`, or `mixed`, in which a HOSE hit of enough spheres comes first."""
+
+    trees: Trees
+
+    def estimate(self, atoms: Atoms) -> tuple[Estimate, list[str]]:
+        found, radii = lookup.look_up(self.reference, atoms.rows)
+        if atoms.descriptors is None:
+            ppm = self._by_tree[self.reference.rows["id"].searchsorted(atoms.rows["id"])]
+        else:
+            ppm = self.trees.predict(self.reference.nucleus, atoms)
+        by_hose = self._uses_hose(radii)
+        gap = np.nan_to_num(np.abs(found.ppm - ppm))
+        estimate = replace(
+            found,
+            ppm=np.where(by_hose, found.ppm, ppm),
+            split=found.split * by_hose,
+            spreads=np.column_stack([found.spreads, gap]),
+        )
+        return estimate, np.where(by_hose, "hose", "tree").tolist()
+
+    def held_out(self, positions: Ints) -> Floats:
+        if self.name == "tree":
+            return self._by_tree[positions]
+        found, radii = lookup.look_up(self.reference, self.reference.rows[positions], k=0)
+        return np.where(self._uses_hose(radii), found.ppm, self._by_tree[positions])
+
+    def _uses_hose(self, radii: Ints) -> NDArray[np.bool_]:
+        return (radii >= SMALLEST_RADIUS[self.reference.nucleus]) & (self.name == "mixed")
+
+    @cached_property
+    def _by_tree(self) -> Floats:
+        return self.trees.held_out(self.reference.nucleus, self.reference.rows["id"])
+
+
+@dataclass(frozen=True, eq=False)
+class Retrieval(Method):
+    """`soap` and `fchl`: the nearest stored atoms."""
+
+    index: VectorIndex
+
+    def estimate(self, atoms: Atoms) -> tuple[Estimate, list[str]]:
+        found = neighbours.nearest(self.reference, self.index, atoms)
+        return self.weigh(atoms, found, self.weighting), [self.name] * len(atoms)
+
+    @property
+    def weighting(self) -> Weighting:
+        return self.calibration.weighting(self.name, self.reference.nucleus, self.error_model.unit)
+
+    def weigh(self, atoms: Atoms, found: neighbours.Neighbourhood, by: Weighting) -> Estimate:
+        return neighbours.retrieve(self.reference, found, by)
+
+    def stored_atoms(self, positions: Ints) -> Atoms:
+        return Atoms(self.reference.rows[positions], self.index.vectors[positions])
+
+
+class Learned(Retrieval):
+    """The nearest stored atoms in the encoder's space."""
+
+    def held_out(self, positions: Ints) -> Floats:
+        # The space has learnt from these very shifts, so leaving them out of a search is not enough.
+        prediction = prediction_of(self.index.vectors, self.reference.nucleus)[positions]
+        effect = neighbours.solvent_effect(prediction, self.reference.rows["solvent"][positions])
+        return np.where(self.index.present[positions], prediction["held_out"] + effect, np.nan)
+
+
+class Blend(Learned):
+    """`auto`: the network, its neighbours and the HOSE spheres that they share."""
+
+    def estimate(self, atoms: Atoms) -> tuple[Estimate, list[str]]:
+        estimate, _ = super().estimate(atoms)
+        outside = estimate.spreads[:, 0] > _OUTSIDE_SPREAD * self.error_model.unit
+        way = "blend" if len(self.index.searcher) else "network"
+        return replace(estimate, outside=outside), [way] * len(atoms)
+
+    def weigh(self, atoms: Atoms, found: neighbours.Neighbourhood, by: Weighting) -> Estimate:
+        return neighbours.combine(self.reference, self.index, atoms, found, by)

@@ -1,0 +1,138 @@
+"""Prediction from the nearest stored atoms in a vector space, alone or with the network."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.artefacts.index import VectorIndex
+from shiftdb.artefacts.reference import Reference
+from shiftdb.distribution import Floats
+from shiftdb.encoder.layout import SOLVENT_COLUMNS
+from shiftdb.encoder.runtime import prediction_of
+from shiftdb.observations import Table
+from shiftdb.predict.atoms import ANY_SKELETON, Atoms, shared_spheres
+from shiftdb.predict.calibration import Weighting
+from shiftdb.predict.error_model import Estimate
+from shiftdb.records import PROTON
+
+Ints = NDArray[np.int64]
+
+NEIGHBOURS = 24
+_REWEIGHTINGS = 6
+_FAR = 1.0  # a squared distance; all spaces are scaled to unit total variance
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    positions: Ints
+    distances: Floats
+
+
+def nearest(
+    reference: Reference, index: VectorIndex, atoms: Atoms, k: int = NEIGHBOURS
+) -> Neighbourhood:
+    assert atoms.vectors is not None
+    queries, skeletons = atoms.vectors["vector"], atoms.rows["skeleton"]
+    if not len(reference) or (skeletons == ANY_SKELETON).all():
+        distances, positions = index.searcher.search(queries, k)
+        return Neighbourhood(positions, distances)
+    found = Neighbourhood(np.full((len(atoms), k), -1), np.zeros((len(atoms), k), np.float32))
+    pending, depth = np.arange(len(atoms)), k + 8
+    while len(pending):
+        distances, positions = index.searcher.search(queries[pending], depth)
+        own = reference.rows["skeleton"][positions] == skeletons[pending, None]
+        distances[own], positions[own] = np.inf, -1
+        order = distances.argsort(axis=1, kind="stable")[:, :k]
+        found.positions[pending] = np.take_along_axis(positions, order, axis=1)
+        found.distances[pending] = np.take_along_axis(distances, order, axis=1)
+        pending = pending[(found.positions[pending, -1] < 0) & (depth < len(index.searcher))]
+        depth *= 4
+    return found
+
+
+def retrieve(reference: Reference, found: Neighbourhood, weighting: Weighting) -> Estimate:
+    """The neighbours alone."""
+    rows = reference.rows
+    weights = _by_distance(found, weighting)
+    values = rows["ppm"][found.positions]
+    ppm = _robust_mean(values, weights, values[:, 0], weighting.softness)
+    closest = np.minimum(found.distances[:, 0], _FAR)
+    return Estimate(
+        np.where(found.positions[:, 0] < 0, np.float32(np.nan), ppm),
+        _mean(rows["split"][found.positions], weights),
+        found.positions,
+        found.distances,
+        spreads=_mean(np.abs(values - ppm[:, None]), weights)[:, None],
+        traits=np.log(closest + weighting.nearness)[:, None] / 4,
+        outside=closest >= _FAR,
+    )
+
+
+def combine(
+    reference: Reference, index: VectorIndex, atoms: Atoms, found: Neighbourhood, w: Weighting
+) -> Estimate:
+    """The network's answer, and each neighbour's shift moved by how the network sees it differ.
+
+    The network has weight 1. A neighbour's grows as it nears the atom, shares more HOSE spheres
+    with it or was measured in its solvent, and as the ensemble's members disagree.
+    """
+    assert atoms.vectors is not None
+    own = prediction_of(atoms.vectors, reference.nucleus)
+    network, spread = own["ppm"], own["spread"].astype(np.float32)
+    ppm, disagreement = network, spread
+    if len(index.searcher):
+        rows, at = reference.rows, found.positions
+        theirs = prediction_of(index.vectors, reference.nucleus)
+        solvents = rows["solvent"][at]
+        values = rows["ppm"][at] - theirs["solvents"][at, SOLVENT_COLUMNS[solvents]]
+        values += np.float32(w.transfer) * (network[:, None] - theirs["ppm"][at])
+        plain, stereo = (shared_spheres(atoms.rows, rows, at, code) for code in ("hose", "stereo"))
+        weights = _by_distance(found, w) * np.exp(
+            np.float32(w.shared_sphere) * (plain - 3)
+            + np.float32(w.shared_stereo) * (stereo >= plain)
+            + np.float32(w.same_solvent) * (solvents == atoms.rows["solvent"][:, None])
+        )
+        total = weights.sum(axis=1) + np.float32(1e-20)
+        say = np.exp(w.trust) * total**w.saturation * (spread / w.softness + 0.1) ** w.doubt
+        weights = np.column_stack([weights * (say / total)[:, None], np.ones_like(total)])
+        values = np.column_stack([values, network])
+        ppm = _robust_mean(values, weights, network, w.softness)
+        disagreement = _mean(np.abs(values - ppm[:, None]), weights) + np.abs(ppm - network)
+    closest = np.minimum(found.distances[:, 0], _FAR)
+    exchangeable = (atoms.vectors["element"] != 6) & (reference.nucleus == PROTON)
+    return Estimate(
+        (ppm + solvent_effect(own, atoms.rows["solvent"])).astype(np.float32),
+        own["split"].astype(np.float32),
+        found.positions,
+        found.distances,
+        spreads=np.column_stack([spread, disagreement + spread / 2]),
+        traits=np.column_stack([np.log(closest + 1e-3) / 4, exchangeable]),
+        outside=np.zeros(len(atoms), bool),
+    )
+
+
+def solvent_effect(prediction: Table, solvents: NDArray[np.int8]) -> Floats:
+    effect: Floats = prediction["solvents"][np.arange(len(solvents)), SOLVENT_COLUMNS[solvents]]
+    return effect
+
+
+def _by_distance(found: Neighbourhood, weighting: Weighting) -> Floats:
+    weights: Floats = (1 + found.distances / np.float32(weighting.nearness)) ** -np.float32(
+        weighting.falloff
+    )
+    return weights
+
+
+def _mean(values: Floats, weights: Floats) -> Floats:
+    mean: Floats = np.vecdot(values, weights) / np.maximum(weights.sum(axis=1), np.float32(1e-35))
+    return mean
+
+
+def _robust_mean(values: Floats, weights: Floats, start: Floats, softness: float) -> Floats:
+    """Between a weighted mean and a weighted median: one wrong assignment cannot drag it far."""
+    centre = (start + _mean(values, weights)) / 2
+    for _ in range(_REWEIGHTINGS):
+        misses = (values - centre[:, None]) / np.float32(softness)
+        centre = _mean(values, weights / np.sqrt(1 + misses * misses))
+    return centre

@@ -1,0 +1,215 @@
+"""Choosing the method for each nucleus and atom, and putting predictions together."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem
+
+from shiftdb.chem.graph import SYMBOLS
+from shiftdb.encoder.layout import NUCLEI
+from shiftdb.encoder.runtime import Encoder
+from shiftdb.errors import InputError, NoDataError
+from shiftdb.features.space import Space
+from shiftdb.predict.atoms import Atoms
+from shiftdb.predict.evidence import evidence_for
+from shiftdb.predict.knowledge import Knowledge, Snapshot
+from shiftdb.predict.measured import Twin, measured_sites, stored_twins
+from shiftdb.predict.methods import METHODS, Method, Retrieval
+from shiftdb.predict.neighbours import NEIGHBOURS
+from shiftdb.predict.query import Needs, Query, featurise, resonating
+from shiftdb.predict.signals import Answers, shifts_of
+from shiftdb.predict.trees import SMALLEST_RADIUS
+from shiftdb.records import parse_nucleus
+from shiftdb.results import Failure, Prediction, Shift
+from shiftdb.solvents import parse_solvent, solvent_code
+from shiftdb.workers import Workers, chunks
+
+# In characters of SMILES, or atoms: about 250 drug-sized molecules, or 25 to embed.
+_CHUNK_SIZE, _CHUNK_SIZE_3D = 8000, 800
+_CHARACTERS_PER_MOLFILE_ATOM = 60
+# An element that the data lacks puts atoms up to this many bonds away outside the data.
+_FOREIGN_REACH = 3
+
+EMPTY = "the database has no usable {}shifts: load some with `shiftdb ingest nmrshiftdb2`"
+
+log = logging.getLogger("shiftdb")
+
+
+@dataclass(frozen=True)
+class Request:
+    nuclei: tuple[str, ...] = ()
+    """Empty for all that can be answered."""
+    solvent: int = 0
+    method: str = "auto"
+    evidence: int = 0
+    recall: bool = True
+    """Whether `auto` gives a stored compound its measured shifts."""
+    leave_out: bool = False
+    conformers: int = 1
+
+    @classmethod
+    def checked(
+        cls, nucleus: str | Sequence[str] | None, solvent: str | None, method: str, evidence: int
+    ) -> "Request":
+        if method not in METHODS:
+            raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
+        if not 0 <= evidence <= NEIGHBOURS:
+            raise InputError(f"evidence must be from 0 to {NEIGHBOURS}; `neighbours` gives more")
+        names = [nucleus] if isinstance(nucleus, str) else nucleus or ()
+        nuclei = dict.fromkeys(parse_nucleus(part) for name in names for part in name.split(","))
+        return cls(tuple(nuclei), solvent_code(parse_solvent(solvent)), method, evidence)
+
+
+class Predictor:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self._warned: set[str] = set()
+
+    def predict(
+        self, structures: Iterable[str | Chem.Mol], request: Request, workers: Workers
+    ) -> Iterator[Prediction | Failure]:
+        snapshot = self.knowledge.snapshot()
+        space = snapshot.models.space_of(request.method)
+        plan = _plan(snapshot, request, space)
+        if not snapshot.nuclei:
+            self._warn_once(f"answering by the network alone, as {EMPTY.format('')}")
+        needs = Needs(
+            space, request.method in ("tree", "mixed"), request.leave_out, request.conformers
+        )
+        limit = _CHUNK_SIZE_3D if request.method in ("soap", "fchl") else _CHUNK_SIZE
+        batches = chunks(enumerate(structures), limit, lambda item: _size(item[1]))
+        for query in workers.map(partial(featurise, needs), batches):
+            results = [*query.failures, *self._answer(query, request, plan, space)]
+            yield from sorted(results, key=lambda result: result.index)
+
+    def _answer(
+        self, query: Query, request: Request, plan: dict[str, str], space: Space | None
+    ) -> Iterator[Prediction]:
+        query.sites["solvent"] = request.solvent
+        plan = {n: name for n, name in plan.items() if resonating(query.sites, n).any()}
+        spaces = {n: None if name == "hose" else space for n, name in plan.items()}
+        snapshot = self.knowledge.snapshot(list(spaces.items()))
+        recall = request.method == "auto" and request.recall and not request.leave_out
+        twins = stored_twins(self.knowledge.store, query.molecules) if recall else []
+        shifts: list[list[Shift]] = [[] for _ in query.molecules]
+        usable = {
+            nucleus: method
+            for nucleus, name in plan.items()
+            if self._check(method := snapshot.method(name, nucleus, spaces[nucleus]), request)
+        }
+        if plan and not usable and request.method != "auto":
+            raise NoDataError(EMPTY.format(f"{' or '.join(plan)} "))
+        for nucleus, method in usable.items():
+            sites, atoms = query.atoms(nucleus)
+            familiar = method.reference.elements
+            if method.name == "auto" and isinstance(space, Encoder):
+                familiar = familiar.union(space.card["elements"][nucleus])
+            foreign = _near_foreign_elements(query, familiar)
+            # A molecule that will not embed still has its HOSE codes.
+            able = atoms.rows["has_vector"] | (spaces[nucleus] is None)
+            fallback = snapshot.method("hose", nucleus, None)
+            for way, part in ((method, able), (fallback, ~able)):
+                if part.any():
+                    answers = self._answers(way, sites[part], atoms[part], foreign, request, twins)
+                    for number, shift in shifts_of(query, answers):
+                        shifts[number].append(shift)
+        order = {nucleus: place for place, nucleus in enumerate(plan)}
+        for molecule, own in zip(query.molecules, shifts, strict=True):
+            own.sort(key=lambda shift: (order[shift.nucleus], shift.atom))
+            yield Prediction(
+                molecule.index, molecule.name, molecule.smiles, tuple(own), molecule.structure
+            )
+
+    def _answers(
+        self,
+        method: Method,
+        sites: NDArray[np.int64],
+        atoms: Atoms,
+        foreign: NDArray[np.bool_],
+        request: Request,
+        twins: list[Twin],
+    ) -> Answers:
+        reference = method.reference
+        estimate, ways = method.estimate(atoms)
+        ppm, split = estimate.ppm.copy(), estimate.split.copy()
+        if reference.nucleus not in (*NUCLEI, *request.nuclei):
+            ppm[estimate.outside] = np.nan  # nobody asked for a guess at every oxygen
+        outside, factors = estimate.outside | foreign[sites], np.ones(len(sites))
+        for site, values in measured_sites(reference, twins, request.solvent).items():
+            row = int(sites.searchsorted(site))
+            (ppm[row], split[row]), ways[row], outside[row] = values, "measured", False
+            factors[row] = method.calibration.repeatability.get(reference.nucleus, 1)
+        shown = slice(None), slice(request.evidence)
+        return Answers(
+            reference.nucleus,
+            sites,
+            ppm,
+            split,
+            method.errors(replace(estimate, outside=outside)).scaled(factors),
+            ways,
+            outside,
+            evidence_for(
+                self.knowledge.store,
+                reference,
+                estimate.neighbours[shown],
+                estimate.distances[shown],
+            ),
+        )
+
+    def _check(self, method: Method, request: Request) -> bool:
+        """Whether the method has data to answer from. Asking by name for what has none fails."""
+        nucleus = method.reference.nucleus
+        if isinstance(method, Retrieval) and method.index.pending:
+            space = "learned" if method.name == "auto" else method.name
+            message = f"some molecules have no {space} vectors yet: run `shiftdb rebuild`"
+            if method.name != "auto" and not len(method.index.searcher):
+                raise NoDataError(message)
+            self._warn_once(message)
+        if method.name == "auto":
+            return True
+        has_data = len(method.index.searcher if isinstance(method, Retrieval) else method.reference)
+        if not has_data and nucleus in request.nuclei:
+            raise NoDataError(EMPTY.format(f"{nucleus} "))
+        return has_data > 0
+
+    def _warn_once(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning("%s", message)
+
+
+def _plan(snapshot: Snapshot, request: Request, space: Space | None) -> dict[str, str]:
+    """The method for each nucleus. Those that the chosen one has not learnt are looked up."""
+    if not snapshot.nuclei and request.method != "auto":
+        raise NoDataError(EMPTY.format(""))
+    learnt = None
+    if isinstance(space, Encoder):
+        learnt = [nucleus for nucleus in NUCLEI if space.knows(nucleus)]
+    elif request.method in ("tree", "mixed"):
+        learnt = list(SMALLEST_RADIUS)
+    known = {*snapshot.nuclei, *(learnt or () if request.method == "auto" else ())}
+    nuclei = request.nuclei or [n for n in dict.fromkeys([*NUCLEI, *snapshot.nuclei]) if n in known]
+    return {n: request.method if learnt is None or n in learnt else "hose" for n in nuclei}
+
+
+def _near_foreign_elements(query: Query, familiar: frozenset[str]) -> NDArray[np.bool_]:
+    sites = query.sites
+    is_foreign = np.array([symbol not in familiar and symbol != "H" for symbol in SYMBOLS])
+    near = np.zeros(len(sites), bool)
+    for number in np.unique(sites["molecule"][is_foreign[sites["element"]]]).tolist():
+        molecule = query.molecules[number]
+        graph = molecule.structure.graph
+        close = (graph.distances[is_foreign[graph.elements]] <= _FOREIGN_REACH).any(axis=0)
+        near[np.array(molecule.sites)[close]] = True
+    return near
+
+
+def _size(structure: object) -> int:
+    if isinstance(structure, Chem.Mol):
+        return int(2 * structure.GetNumAtoms() + 4)
+    text = str(structure)
+    return 4 + (2 * len(text) // _CHARACTERS_PER_MOLFILE_ATOM if "\n" in text else len(text))

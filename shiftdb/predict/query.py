@@ -1,0 +1,158 @@
+"""Featurising the molecules to predict. A pure function, so any worker can run it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from rdkit import Chem
+
+from shiftdb.artefacts.reference import CODE_FIELDS
+from shiftdb.chem.parse import as_molecule, is_smiles, title_of
+from shiftdb.chem.structure import Structure, canonicalise
+from shiftdb.encoder.runtime import Encoder
+from shiftdb.errors import InputError
+from shiftdb.features import conformers, descriptors
+from shiftdb.features.codes import codes_of, plain_prefixes, stereo_prefixes
+from shiftdb.features.geometric import GeometricSpace
+from shiftdb.features.space import Space
+from shiftdb.observations import Table
+from shiftdb.predict.atoms import ANY_SKELETON, Atoms
+from shiftdb.records import CARBON, PROTON, atomic_number, element_of
+from shiftdb.results import Failure
+
+SITE = np.dtype(
+    [
+        *CODE_FIELDS,
+        ("skeleton", "i8"),
+        ("molecule", "i4"),  # its place in Query.molecules
+        ("atom", "i2"),  # canonical; the class's representative
+        ("element", "i2"),
+        ("hydrogens", "i1"),
+        ("solvent", "i1"),
+        ("sided", "?"),
+        ("split_protons", "?"),
+        ("has_vector", "?"),
+    ]
+)
+"""One symmetry class of one molecule."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    space: Space | None = None
+    trees: bool = False
+    leave_out: bool = False
+    """Pass over stored atoms of the molecule's own skeleton."""
+    conformers: int = 1
+
+
+@dataclass(frozen=True)
+class Molecule:
+    index: int
+    name: str
+    smiles: str
+    structure: Structure
+    mirror_image: Structure | None
+    sites: list[int]
+    """For each canonical atom, its row of Query.sites."""
+    sides: list[int]
+
+
+@dataclass(frozen=True)
+class Query:
+    molecules: list[Molecule]
+    failures: list[Failure]
+    sites: Table
+    vectors: Table | None
+    descriptors: dict[str, tuple[NDArray[np.float32], NDArray[np.int64]]]
+
+    def atoms(self, nucleus: str) -> tuple[NDArray[np.int64], Atoms]:
+        """The sites that give a signal, and their features."""
+        chosen = resonating(self.sites, nucleus).nonzero()[0]
+        vectors = None if self.vectors is None else self.vectors[chosen]
+        return chosen, Atoms(self.sites[chosen], vectors, *self.descriptors.get(nucleus, ()))
+
+
+def resonating(sites: Table, nucleus: str) -> NDArray[np.bool_]:
+    if nucleus == PROTON:
+        return np.greater(sites["hydrogens"], 0)
+    return np.equal(sites["element"], atomic_number(element_of(nucleus)))
+
+
+def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Query:
+    molecules, failures, mols, structures = [], [], [], []
+    columns = []
+    for index, given in inputs:
+        try:
+            mol = as_molecule(given)
+            structure = canonicalise(mol)
+            graph, symmetry = structure.graph, structure.symmetry
+        except InputError as error:
+            failures.append(Failure(index, str(error)))
+            continue
+        typed = isinstance(given, str) and is_smiles(given)
+        molecules.append(
+            Molecule(
+                index,
+                title_of(mol) or "",
+                given.split()[0] if typed else structure.smiles,
+                Structure(structure.smiles, structure.input_atoms),  # without its caches
+                structure.mirror_image() if graph.handedness else None,
+                [len(columns) + number for number in symmetry.class_numbers],
+                symmetry.sides,
+            )
+        )
+        skeleton = structure.skeleton if needs.leave_out else ANY_SKELETON
+        columns += [
+            (
+                *(skeleton, len(mols), atom, graph.elements[atom], graph.hydrogens[atom]),
+                *(symmetry.sides[atom] != 0, symmetry.split_protons[atom]),
+            )
+            for atom in symmetry.representatives
+        ]
+        mols.append(mol)
+        structures.append(structure)
+
+    sites = np.zeros(len(columns), SITE)
+    if not columns:
+        return Query(molecules, failures, sites, None, {})
+    sites[["skeleton", "molecule", "atom", "element", "hydrogens", "sided", "split_protons"]] = (
+        columns
+    )
+    codes = codes_of(structures, [structure.symmetry.representatives for structure in structures])
+    sites["hose"] = plain_prefixes(codes.plain).hashes
+    sites["stereo"] = stereo_prefixes(codes.stereo).hashes
+    vectors = _vectors(needs, mols, structures, sites) if needs.space else None
+    described = {n: _tree_inputs(n, structures, sites) for n in (CARBON, PROTON) if needs.trees}
+    return Query(molecules, failures, sites, vectors, described)
+
+
+def _vectors(
+    needs: Needs, mols: list[Chem.Mol], structures: list[Structure], sites: Table
+) -> Table:
+    if isinstance(needs.space, Encoder):
+        sites["has_vector"] = True
+        return np.concatenate(needs.space.vectors(structures))
+    assert isinstance(needs.space, GeometricSpace)
+    vectors = np.zeros(len(sites), needs.space.dtype)
+    for number, (mol, structure) in enumerate(zip(mols, structures, strict=True)):
+        given = conformers.from_file(mol, structure)
+        ensemble = given or conformers.generate(structure, needs.conformers)
+        if (rows := needs.space.vectors_from(structure, ensemble)) is not None:
+            own = sites["molecule"] == number
+            vectors[own], sites["has_vector"][own] = rows, True
+    return vectors
+
+
+def _tree_inputs(
+    nucleus: str, structures: list[Structure], sites: Table
+) -> tuple[NDArray[np.float32], NDArray[np.int64]]:
+    sites = sites[resonating(sites, nucleus)]
+    starts = sites["molecule"].searchsorted(range(1, len(structures)))
+    parts = [
+        descriptors.describe(nucleus, structure.graph, atoms.tolist())
+        for structure, atoms in zip(structures, np.split(sites["atom"], starts), strict=True)
+    ]
+    values, clusters = zip(*parts, strict=True)
+    return np.concatenate(values), np.concatenate(clusters)

@@ -1,0 +1,93 @@
+"""From one method's estimates for symmetry classes to the shifts of single atoms."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.distribution import ErrorDistribution, Floats
+from shiftdb.predict.query import Query
+from shiftdb.records import PROTON
+from shiftdb.results import Neighbour, Shift, decimals
+
+INTERVAL = (0.05, 0.95)
+# Diastereotopic signals predicted closer than twice this are reported as one.
+_RESOLVED = {PROTON: 0.015}
+_RESOLVED_OTHERWISE = 0.02
+# The error scale of a predicted split, as a share of it.
+_SPLIT_ERROR = 0.25
+
+
+@dataclass(frozen=True)
+class Answers:
+    """For some sites of a query, and one nucleus."""
+
+    nucleus: str
+    sites: NDArray[np.int64]
+    ppm: Floats
+    split: Floats
+    errors: ErrorDistribution
+    methods: list[str]
+    outside: NDArray[np.bool_]
+    evidence: list[tuple[Neighbour, ...]]
+
+
+def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
+    """Each shift, with the place of its molecule in the query."""
+    nucleus, sites = answers.nucleus, query.sites[answers.sites]
+    measured = np.array(answers.methods) == "measured"
+    geminal = (nucleus == PROTON) & (
+        sites["split_protons"] | measured & (sites["hydrogens"] == 2) & (sites["element"] == 6)
+    )
+    resolved = np.abs(answers.split) >= np.where(
+        measured, 1e-4, _RESOLVED.get(nucleus, _RESOLVED_OTHERWISE)
+    )
+    split = answers.split * (resolved & (geminal | sites["sided"]))
+    errors = answers.errors.scaled(
+        np.hypot(1, _SPLIT_ERROR * split * ~measured / answers.errors.scale)
+    )
+    lows, highs = errors.quantiles(INTERVAL).tolist()
+    sizes = errors.effective_sample_size.astype(float).round(1).tolist()
+    digits = decimals(nucleus)
+
+    members: dict[int, list[tuple[int, int]]] = defaultdict(list)
+    for number in np.unique(sites["molecule"]).tolist():
+        molecule = query.molecules[number]
+        for atom, site, side in sorted(
+            zip(molecule.structure.input_atoms, molecule.sites, molecule.sides, strict=True)
+        ):
+            members[site].append((atom, side))
+
+    columns = (answers.sites, sites["molecule"], sites["hydrogens"], answers.ppm, split, geminal)
+    outside = answers.outside.tolist()
+    for row, (site, number, hydrogens, ppm, half, two_protons) in enumerate(
+        zip(*(column.tolist() for column in columns), strict=True)
+    ):
+        if ppm != ppm:
+            continue
+        atoms, count = members[site], hydrogens if nucleus == PROTON else 1
+        margin = 0.0
+        if half and two_protons:
+            count = 1
+            groups = [(ppm + sign * abs(half), [atom for atom, _ in atoms]) for sign in (1, -1)]
+        elif half:
+            # The structure does not say which of the pair is which, so the interval spans both.
+            margin = abs(half)
+            groups = [
+                (ppm + sign * half, [atom for atom, side in atoms if side == sign])
+                for sign in (1, 0, -1)
+            ]
+        else:
+            groups = [(ppm, [atom for atom, _ in atoms])]
+        for value, group in groups:
+            middle = ppm if margin else value
+            numbers = (
+                round(value, digits),
+                round(middle - margin + min(lows[row], 0), digits),
+                round(middle + margin + max(highs[row], 0), digits),
+            )
+            rest = (tuple(group), outside[row], sizes[row], answers.evidence[row], (errors, row))
+            for atom in group:
+                yield number, Shift(nucleus, atom, *numbers, answers.methods[row], count, *rest)

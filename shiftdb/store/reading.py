@@ -1,0 +1,134 @@
+"""Reading usable shifts and molecules in bulk."""
+
+import json
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from shiftdb.chem.structure import MAX_ATOMS, Structure
+from shiftdb.hashing import digest
+from shiftdb.observations import OBSERVATION, Table, observation_ids
+from shiftdb.solvents import solvent_code
+from shiftdb.store.connection import Transaction
+from shiftdb.workers import chunks
+
+_MOLECULES_AT_ONCE = 4000
+
+
+class Observed(NamedTuple):
+    rows: Table
+    hose: list[str]
+    stereo: list[str]
+    formulas: list[str]
+
+
+def nuclei(tx: Transaction) -> list[str]:
+    """Those of any spectrum. Hopping along the index is quick however many spectra there are."""
+    found: list[str] = []
+    query = "SELECT min(nucleus) FROM spectrum WHERE nucleus > :last"
+    while nucleus := tx.value(query, last=found[-1] if found else ""):
+        found.append(nucleus)
+    return sorted(found)
+
+
+def observations(
+    tx: Transaction, nucleus: str, molecules: list[int] | None = None
+) -> Iterator[Observed]:
+    """The usable shifts of these molecules, or of all, a few thousand molecules at a time."""
+    if molecules is None:
+        molecules = tx.column(
+            "SELECT DISTINCT molecule_id FROM spectrum WHERE nucleus = :nucleus ORDER BY 1",
+            nucleus=nucleus,
+        )
+    for ids in chunks(molecules, _MOLECULES_AT_ONCE):
+        peaks = tx.rows(
+            """SELECT u.spectrum_id, a.symmetry_class, u.ppm, u.atom, u.molecule_id, u.solvent,
+                a.hose, a.stereo
+            FROM usable_shift u JOIN atom a ON a.molecule_id = u.molecule_id AND a.atom = u.atom
+            WHERE u.nucleus = :nucleus AND u.molecule_id IN :ids""",
+            nucleus=nucleus,
+            ids=ids,
+        )
+        if not peaks:
+            continue
+        spectra, classes, ppm, atoms, owners, solvents, hose, stereo = zip(*peaks, strict=True)
+        keys = observation_ids(np.array(spectra), np.array(classes))
+        order = np.lexsort((atoms, ppm, keys))
+        values = np.array(ppm)[order]
+        ids_found, starts, counts = np.unique(keys[order], return_index=True, return_counts=True)
+        highest = order[starts + counts - 1].tolist()
+        facts = {
+            row.id: row
+            for row in tx.rows(
+                "SELECT id, skeleton, formula FROM molecule WHERE id IN :ids", ids=ids
+            )
+        }
+        rows = np.zeros(len(ids_found), OBSERVATION)
+        rows["id"] = ids_found
+        distinct_atoms = np.unique(keys * MAX_ATOMS + atoms) // MAX_ATOMS
+        rows["count"] = np.unique(distinct_atoms, return_counts=True)[1]
+        rows["ppm"] = np.add.reduceat(values, starts) / counts
+        rows["split"] = (values[starts + counts - 1] - values[starts]) / 2
+        rows["atom"], rows["molecule"] = np.array(atoms)[highest], np.array(owners)[highest]
+        rows["solvent"] = [solvent_code(solvents[peak]) for peak in highest]
+        rows["skeleton"] = [facts[owners[peak]][1] for peak in highest]
+        yield Observed(
+            rows,
+            [hose[peak] for peak in highest],
+            [stereo[peak] for peak in highest],
+            [facts[owners[peak]][2] for peak in highest],
+        )
+
+
+def structures(tx: Transaction, molecules: list[int]) -> dict[int, Structure]:
+    """Their input atoms are those of the stored molblock."""
+    return _structures(tx, "id", molecules)
+
+
+def structures_by_smiles(tx: Transaction, smiles: list[str]) -> dict[int, Structure]:
+    return _structures(tx, "smiles_hash", [digest(text) for text in smiles])
+
+
+def _structures(tx: Transaction, column: str, keys: list[Any]) -> dict[int, Structure]:
+    rows = tx.rows(
+        f"SELECT id, smiles, smiles_atoms FROM molecule WHERE {column} IN :keys ORDER BY id",
+        keys=keys,
+    )
+    return {id_: Structure(smiles, tuple(json.loads(atoms))) for id_, smiles, atoms in rows}
+
+
+def skeletons(tx: Transaction, molecules: list[int]) -> dict[int, int]:
+    return dict(tx.rows("SELECT id, skeleton FROM molecule WHERE id IN :ids", ids=molecules))
+
+
+def stored_skeletons(tx: Transaction, among: list[int]) -> set[int]:
+    return set(tx.column("SELECT skeleton FROM molecule WHERE skeleton IN :all", all=among))
+
+
+def molblocks(tx: Transaction, molecules: list[int]) -> dict[int, str]:
+    return dict(tx.rows("SELECT id, molblock FROM molecule WHERE id IN :ids", ids=molecules))
+
+
+def molecule_ids(tx: Transaction) -> list[int]:
+    return tx.column("SELECT id FROM molecule ORDER BY id")
+
+
+def origins(tx: Transaction, spectra: list[int]) -> dict[int, Any]:
+    """For each spectrum: source, source_id, name, smiles, smiles_atoms and solvent."""
+    rows = tx.rows(
+        """SELECT s.id, s.source, s.source_id, r.name, m.smiles, m.smiles_atoms,
+            CASE s.solvent WHEN 'other' THEN s.solvent_text ELSE s.solvent END AS solvent
+        FROM spectrum s JOIN record r ON r.id = s.record_id JOIN molecule m ON m.id = s.molecule_id
+        WHERE s.id IN :ids""",
+        ids=spectra,
+    )
+    return {row.id: row for row in rows}
+
+
+def usable_peaks(tx: Transaction, molecules: list[int]) -> Sequence[Any]:
+    return tx.rows(
+        """SELECT molecule_id, spectrum_id, nucleus, atom, ppm, multiplicity FROM usable_shift
+        WHERE molecule_id IN :ids ORDER BY molecule_id, spectrum_id, shift_id""",
+        ids=molecules,
+    )
