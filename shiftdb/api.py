@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +12,8 @@ from rdkit import Chem
 from shiftdb.errors import InputError
 from shiftdb.features.hose import HOSE_VERSION
 from shiftdb.loaders.assigned import check_readable
+from shiftdb.loaders.cases import case_lines, parse_case
+from shiftdb.loaders.peaklist import Peaks, read_peaks
 from shiftdb.loaders.structures import structure_texts
 from shiftdb.pipeline import derive
 from shiftdb.pipeline import train as training
@@ -26,6 +29,7 @@ from shiftdb.results import Failure, Neighbour, Prediction
 from shiftdb.store import schema, summary, vectors
 from shiftdb.store.connection import Store
 from shiftdb.store.revisions import loading
+from shiftdb.verdicts import Verdict
 from shiftdb.workers import Progress, Workers, silent
 
 PathLike = str | os.PathLike[str]
@@ -154,6 +158,57 @@ class Database:
     ) -> list[Neighbour]:
         """The k nearest measured atoms. `atom` is an index from 0, or a label: `C4`, `H4`."""
         return nearest_environments(self._knowledge, _single(structure), atom, nucleus, space, k)
+
+    def verify(
+        self,
+        candidates: Given | Iterable[Given],
+        peaks: Peaks | None = None,
+        *,
+        peaks_1h: Peaks | None = None,
+        solvent: str | None = None,
+        space: str = "learned",
+        stereoisomers: bool = False,
+        evidence: int = 3,
+    ) -> Verdict:
+        """DP5 and DP4 for each candidate. Peaks are text, numbers or a Path."""
+        from shiftdb.verify.verifier import verify  # here, as SciPy is slow to import
+
+        return verify(
+            self._predictor,
+            _each(candidates),
+            read_peaks(peaks, peaks_1h, solvent),
+            space=space,
+            stereoisomers=stereoisomers,
+            evidence=evidence,
+            workers=self._workers,
+        )
+
+    def verify_cases(
+        self,
+        file: PathLike,
+        *,
+        solvent: str | None = None,
+        space: str = "learned",
+        stereoisomers: bool = False,
+    ) -> Iterator[Verdict | Failure]:
+        """One verdict for each line of a JSON Lines file. A bad case gives a Failure."""
+        for index, line in enumerate(case_lines(Path(file))):
+            case = None
+            try:
+                case = parse_case(line, index)
+                verdict = self.verify(
+                    case.candidates,
+                    case.peaks,
+                    peaks_1h=case.protons,
+                    solvent=case.solvent or solvent,
+                    space=space,
+                    stereoisomers=stereoisomers,
+                    evidence=0,
+                )
+            except InputError as error:
+                yield Failure(index, str(error), case.id if case else None)
+            else:
+                yield replace(verdict, id=case.id)
 
     def evaluate(
         self,

@@ -4,6 +4,7 @@ Kernels and prior are Student's t with two degrees of freedom. Its tails allow f
 assignments, and its distribution function is one square root.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,6 +35,10 @@ class ErrorDistribution:
             self.weights[atoms],
             self.effective_sample_size[atoms],
         )
+
+    @classmethod
+    def stacked(cls, atoms: Sequence["ErrorDistribution"]) -> "ErrorDistribution":
+        return cls(*map(np.stack, zip(*(vars(atom).values() for atom in atoms), strict=True)))
 
     @property
     def scale(self) -> Floats:

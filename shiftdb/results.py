@@ -25,9 +25,11 @@ class Failure:
 
     index: int
     error: str
+    id: str | None = None
+    """Of a verification case."""
 
     def to_dict(self) -> Row:
-        return {"index": self.index, "error": self.error}
+        return {"index": self.index, "error": self.error} | ({"id": self.id} if self.id else {})
 
     def rows(self) -> list[Row]:
         return [self.to_dict()]
@@ -77,6 +79,8 @@ class Shift:
     """The nuclei on this atom that give the signal: 3 for a methyl's protons."""
     equivalent: tuple[int, ...]
     """The atoms that give the same signal, this one included."""
+    paired: bool
+    """It is one of two diastereotopic signals, and the structure does not say which."""
     outside: bool
     """The atom is unlike the data, and its interval has been widened."""
     effective_sample_size: float
@@ -98,6 +102,7 @@ class Shift:
             "high": self.high,
             "method": self.method,
             "count": self.count,
+            "paired": self.paired,
             "outside": self.outside,
             "effective_sample_size": self.effective_sample_size,
         }

@@ -12,6 +12,9 @@ from shiftdb.errors import InputError
 MAX_LINE_NOTATION = 20_000
 
 _COUNTS_LINE = re.compile(r"^[ \d]{6,}.*V[23]000[ \t]*$", re.MULTILINE)
+# RDKit would read [#6] as a SMILES too, but as a carbon without hydrogens.
+_SMARTS = re.compile(r"\[\d*#\d|\[[^\]]*[&;,!]|~")
+_ALTERNATIVES = re.compile(r"[,!~*$]")
 _LOG_PREFIX = re.compile(r"^\[[\d:]+\] (?:ERROR: |SMILES Parse Error: )?")
 
 # Explicit hydrogens stay, so that atom numbers are those of the input.
@@ -24,7 +27,8 @@ class Molblock(str):
 
 
 def is_smiles(text: str) -> bool:
-    return not (_is_molblock(text) or text.lstrip().startswith("InChI="))
+    notation = "".join(text.split()[:1])
+    return not (_is_molblock(text) or notation.startswith("InChI=") or _SMARTS.search(notation))
 
 
 def _is_molblock(text: str) -> bool:
@@ -42,7 +46,7 @@ def as_molecule(structure: str | Chem.Mol) -> Chem.Mol:
 
 
 def parse_structure(text: str) -> Chem.Mol:
-    """A SMILES (a name may follow it), an InChI or a molblock."""
+    """A SMILES (a name may follow it), an InChI, a molblock, or a SMARTS of one molecule."""
     if _is_molblock(text):
         return parse_molblock(text)
     text = text.strip()
@@ -54,6 +58,8 @@ def parse_structure(text: str) -> Chem.Mol:
         raise InputError(f"{_short(text)} has a character that is in no SMILES or InChI")
     if text.startswith("InChI="):
         return _usual_tautomer(_read(lambda: Chem.MolFromInchi(notation), f"InChI {_short(text)}"))
+    if _SMARTS.search(notation):
+        return _spelt_out(notation)
     return _read(lambda: Chem.MolFromSmiles(text, _SMILES), f"SMILES {_short(text)}")
 
 
@@ -99,6 +105,17 @@ def _read(reader: Callable[[], Chem.Mol | None], what: str) -> Chem.Mol:
         raise InputError(f"cannot read the {what}: {reason or 'it is incomplete or malformed'}")
     check_size(mol)
     return mol
+
+
+def _spelt_out(smarts: str) -> Chem.Mol:
+    """The one molecule that a SMARTS describes, with hydrogens filling its open valences."""
+    query = _read(lambda: Chem.MolFromSmarts(smarts), f"SMARTS {_short(smarts)}")
+    if not _ALTERNATIVES.search(smarts):
+        plain = Chem.MolToSmiles(query, canonical=False)
+        mol = _read(lambda: Chem.MolFromSmiles(plain, _SMILES), f"SMARTS {_short(smarts)}")
+        if mol.HasSubstructMatch(query) or "=" in smarts:  # a Kekulé ring matches no aromatic one
+            return mol
+    raise InputError(f"the SMARTS {_short(smarts)} does not spell out one molecule")
 
 
 def _usual_tautomer(mol: Chem.Mol) -> Chem.Mol:

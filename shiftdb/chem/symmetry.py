@@ -93,6 +93,8 @@ class Symmetry:
         for other in self._centres:
             if other == centre or away[other] > _OTHER_FRAGMENT:
                 continue
+            if any(graph.distances[twin, other] < away[other] for twin in twins):
+                continue
             outward = [self.classes[n] for n in graph.neighbours[other] if away[n] >= away[other]]
             if len(set(outward)) == len(outward):
                 stereogenic[away[other], self.classes[other]].append(other)

@@ -18,6 +18,7 @@ class Format(StrEnum):
 
 Method = StrEnum("Method", "auto hose tree mixed soap fchl learned")
 Space = StrEnum("Space", "learned soap fchl hose")
+VectorSpace = StrEnum("VectorSpace", "learned soap fchl")
 
 
 def _known_solvent(text: str | None) -> str | None:

@@ -2,13 +2,15 @@
 
 import csv
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import orjson
 
-from shiftdb.cli.console import note, printable
+from shiftdb.cli.console import fail_if, note, printable, report_error
 from shiftdb.cli.options import Format
+from shiftdb.errors import InputError
 from shiftdb.spreadsheets import as_cell
 
 Row = Mapping[str, Any]
@@ -48,6 +50,42 @@ def print_rows(rows: Sequence[Row], form: Format) -> None:
         print_csv(rows, list(rows[0]) if rows else [])
     else:
         print_table(rows)
+
+
+def print_batch(
+    results: Iterable[Any],
+    noun: str,
+    form: Format,
+    columns: Sequence[str],
+    for_people: Callable[[Any], None],
+    *,
+    strict: bool,
+) -> None:
+    """Print results as they come, report the failures among them, and set the exit status."""
+    from shiftdb.results import Failure
+
+    counts: Counter[bool] = Counter()
+
+    def counted() -> Iterator[Any]:
+        for result in results:
+            counts[isinstance(result, Failure)] += 1
+            if isinstance(result, Failure):
+                report_error(f"{noun} {result.index + 1}: {result.error}")
+            yield result
+
+    if form == Format.csv:
+        print_csv((row for result in counted() for row in result.rows()), columns)
+    else:
+        for result in counted():
+            if form == Format.json:
+                print_json(result.to_dict())
+            elif not isinstance(result, Failure):
+                for_people(result)
+    if not counts:
+        raise InputError(f"there is no {noun} in the input")
+    if counts[False]:
+        print_notice()
+    fail_if(not counts[False] or (strict and counts[True] > 0))
 
 
 def print_notice() -> None:

@@ -1,10 +1,10 @@
 """Commands that predict."""
 
 import tempfile
-from collections.abc import Iterator
 from importlib.resources import files
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -23,17 +23,13 @@ from shiftdb.cli.options import (
     Strict,
     structures_from,
 )
-from shiftdb.errors import InputError
-
-if TYPE_CHECKING:
-    from shiftdb.results import Failure, Prediction
 
 app = typer.Typer()
 
 MOST_PLOTTED = 20
 _COLUMNS = (
     *("index", "name", "smiles", "nucleus", "atom", "shift", "low", "high", "method", "count"),
-    *("outside", "effective_sample_size", "error"),
+    *("paired", "outside", "effective_sample_size", "error"),
 )
 _DEMO = "CCOC(=O)c1ccc(OC)cc1 ethyl 4-methoxybenzoate"
 
@@ -73,44 +69,21 @@ def predict(
     from shiftdb.results import Prediction
 
     _check_plot(plot)
-    counts = {"good": 0, "bad": 0}
-    plotted: list[Prediction] = []
-
-    def noted(results: Iterator["Prediction | Failure"]) -> Iterator["Prediction | Failure"]:
-        for result in results:
-            if isinstance(result, Prediction):
-                counts["good"] += 1
-                plotted.extend([result][: MOST_PLOTTED - len(plotted)])
-            else:
-                counts["bad"] += 1
-                console.report_error(f"structure {result.index + 1}: {result.error}")
-            yield result
-
     with shiftdb.open(db, jobs=jobs) as database:
-        given = structures_from(structures)
-        results = noted(
-            database.predict_many(
-                given, nucleus=nucleus, solvent=solvent, method=method.value, evidence=evidence
-            )
+        results = database.predict_many(
+            structures_from(structures),
+            nucleus=nucleus,
+            solvent=solvent,
+            method=method.value,
+            evidence=evidence,
         )
-        if form == Format.csv:
-            output.print_csv((row for result in results for row in result.rows()), _COLUMNS)
-        for result in results:
-            if form == Format.json:
-                output.print_json(result.to_dict())
-            elif isinstance(result, Prediction):
-                print_prediction(result)
-    if not any(counts.values()):
-        raise InputError("there is no structure in the input")
-    if plot and plotted:
-        from shiftdb.draw.prediction import prediction_svg
+        first = list(islice(results, MOST_PLOTTED))
+        if plot and (drawn := [result for result in first if isinstance(result, Prediction)]):
+            from shiftdb.draw.prediction import prediction_svg
 
-        plot.write_text(prediction_svg(plotted), encoding="utf-8")
-        if counts["good"] > len(plotted):
-            console.note(f"{plot} shows the first {len(plotted)} structures.")
-    if counts["good"]:
-        output.print_notice()
-    console.fail_if(not counts["good"] or (strict and counts["bad"] > 0))
+            plot.write_text(prediction_svg(drawn), encoding="utf-8")
+        results = chain(first, results)
+        output.print_batch(results, "structure", form, _COLUMNS, print_prediction, strict=strict)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """The SOAP and FCHL19 spaces: descriptors of a geometry, projected to a storable width."""
 
+import copy
 import io
 import json
 from collections.abc import Callable, Sequence
@@ -54,7 +55,7 @@ _FCHL = {"nRs2": 24, "nRs3": 12, "rcut": 5.0, "acut": 5.0}
 def _soap_engine() -> Any:
     from dscribe.descriptors import SOAP
 
-    return SOAP(species=_ELEMENTS, **_SOAP)
+    return SOAP(species=_ELEMENTS, **copy.deepcopy(_SOAP))  # DScribe edits what it is given
 
 
 def _soap(elements: Elements, coordinates: Coordinates) -> NDArray[np.float64]:

@@ -119,7 +119,8 @@ def evaluate(
         own = cases
         if not path and SPACE_OF.get(method) == "learned":
             own = [case for case, known in zip(cases, trained_on, strict=True) if not known]
-        asked = replace(request, method=method, leave_out=not path)
+        leave_out = [] if path else [case.structure.skeleton for case in own]
+        asked = replace(request, method=method, leave_out=leave_out)
         try:
             results = predictor.predict((case.mol for case in own), asked, workers)
             for done, (case, result) in enumerate(zip(own, results, strict=True), start=1):

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from shiftdb.errors import InputError, NoDataError
@@ -11,8 +12,9 @@ from shiftdb.pipeline.train_trees import train_trees
 from shiftdb.predict.calibration import Calibration
 from shiftdb.predict.knowledge import Knowledge
 from shiftdb.predict.methods import METHODS
-from shiftdb.predict.predictor import EMPTY
+from shiftdb.predict.predictor import EMPTY, Predictor
 from shiftdb.predict.trees import SMALLEST_RADIUS
+from shiftdb.records import CARBON, PROTON
 from shiftdb.store import models
 from shiftdb.store.revisions import loading
 from shiftdb.workers import Progress, Workers
@@ -80,6 +82,13 @@ def train(
     methods = [name for name in METHODS if any(name in refitted[part] for part in parts)]
     own, changed = _calibration(knowledge, methods, progress)
     keep("calibration", own.to_bytes(), ", ".join(changed) or "too few shifts: nothing changed")
+    # DP5 is fitted to the intervals just stored.
+    if verdicts := _verdicts(knowledge, methods, workers, progress).verdicts:
+        keep(
+            "calibration",
+            own.updated(Calibration(verdicts=verdicts)).to_bytes(),
+            f"DP5 for {', '.join(verdicts)}",
+        )
     return fitted
 
 
@@ -109,3 +118,18 @@ def _calibration(
             changed += fitted.error_models
         progress("Calibrating", done, len(pairs))
     return own, changed
+
+
+def _verdicts(
+    knowledge: Knowledge, names: list[str], workers: Workers, progress: Progress
+) -> Calibration:
+    from shiftdb.pipeline.calibrate_verdicts import calibrate_verdicts
+    from shiftdb.verify.verifier import METHOD_IN
+
+    fitted, predictor = Calibration(), Predictor(knowledge)
+    pairs = [(m, n) for m in METHOD_IN.values() if m in names for n in (CARBON, PROTON)]
+    for done, (method, nucleus) in enumerate(pairs, start=1):
+        with suppress(NoDataError):  # a space whose vectors have not been computed
+            fitted = fitted.updated(calibrate_verdicts(predictor, method, nucleus, workers))
+        progress("Calibrating DP5", done, len(pairs))
+    return fitted

@@ -35,6 +35,8 @@ class Calibration:
     """Both by `method nucleus`."""
     repeatability: dict[str, float] = field(default_factory=dict)
     """By nucleus: how far a second measurement strays, relative to a prediction's error."""
+    verdicts: dict[str, list[float]] = field(default_factory=dict)
+    """By `method nucleus`: DP4's sharpness, then the coefficients of DP5's log odds."""
 
     def weighting(self, method: str, nucleus: str, unit: float) -> Weighting:
         if own := self.weightings.get(f"{method} {nucleus}"):

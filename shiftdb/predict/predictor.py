@@ -48,7 +48,8 @@ class Request:
     evidence: int = 0
     recall: bool = True
     """Whether `auto` gives a stored compound its measured shifts."""
-    leave_out: bool = False
+    leave_out: Sequence[int] = ()
+    """For each input, a skeleton whose stored atoms are passed over."""
     conformers: int = 1
 
     @classmethod

@@ -42,8 +42,8 @@ SITE = np.dtype(
 class Needs:
     space: Space | None = None
     trees: bool = False
-    leave_out: bool = False
-    """Pass over stored atoms of the molecule's own skeleton."""
+    leave_out: Sequence[int] = ()
+    """For each input, a skeleton whose stored atoms are passed over."""
     conformers: int = 1
 
 
@@ -103,7 +103,7 @@ def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Que
                 symmetry.sides,
             )
         )
-        skeleton = structure.skeleton if needs.leave_out else ANY_SKELETON
+        skeleton = needs.leave_out[index] if needs.leave_out else ANY_SKELETON
         columns += [
             (
                 *(skeleton, len(mols), atom, graph.elements[atom], graph.hydrogens[atom]),

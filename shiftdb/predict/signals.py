@@ -88,6 +88,7 @@ def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
                 round(middle - margin + min(lows[row], 0), digits),
                 round(middle + margin + max(highs[row], 0), digits),
             )
-            rest = (tuple(group), outside[row], sizes[row], answers.evidence[row], (errors, row))
+            doubts = (bool(half), outside[row], sizes[row])
+            rest = (tuple(group), *doubts, answers.evidence[row], (errors, row))
             for atom in group:
                 yield number, Shift(nucleus, atom, *numbers, answers.methods[row], count, *rest)

@@ -1,0 +1,60 @@
+"""Ingest beside a bare RDKit read, and prediction beside CSP5.
+
+python benchmarks/speed.py ingest EMPTY_DATABASE
+python benchmarks/speed.py predict FULL_DATABASE PYTHON_WITH_CSP5
+"""
+
+import re
+import resource
+import sys
+import tempfile
+import time
+
+from common import DATA, SHIFTDB, TRAIN, timed
+
+import shiftdb
+
+BARE_READ = (
+    "import gzip, sys; from rdkit import Chem\n"
+    "for _ in Chem.ForwardSDMolSupplier(gzip.open(sys.argv[1]), removeHs=False): pass"
+)
+
+
+def ingest(url):
+    bare, _ = timed(sys.executable, "-c", BARE_READ, TRAIN)
+    start, ends = time.perf_counter(), {}
+    with shiftdb.open(url) as db:
+        db.ingest(
+            TRAIN,
+            with_3d=False,
+            progress=lambda stage, *_: ends.update({stage: time.perf_counter()}),
+        )
+    print(f"bare RDKit read: {bare:.1f} s")
+    for stage, end in ends.items():
+        print(f"{stage}: done after {end - start:.0f} s, {(end - start) / bare:.1f} times that")
+    print(
+        f"peak memory of the writer: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB"
+    )
+
+
+def predict(url, peer_python):
+    with tempfile.NamedTemporaryFile() as out:
+        runner = DATA.parent / "bench/run_csp5.py"
+        _, text = timed(
+            peer_python, "-B", runner, DATA / "exp5k/test.sd.gz", out.name, "13C", one_core=True
+        )
+    peer = float(re.search(r"([\d.]+)/s wall", text)[1])
+    print(f"CSP5, without its start-up: {peer:.1f} molecules/s")
+    for name in ("test", "train"):
+        arguments = ("predict", DATA / f"exp5k/{name}.sd.gz", "-n", "13C", "--format", "json")
+        seconds, text = timed(*SHIFTDB, *arguments, "--db", url, one_core=True)
+        rate = len(text.splitlines()) / seconds
+        print(
+            f"shiftdb predict, exp5k/{name}, with start-up: {rate:.0f}/s, {rate / peer:.0f} times"
+        )
+    cold = min(timed(*SHIFTDB, "predict", "CCOC(=O)c1ccccc1N", "--db", url)[0] for _ in range(3))
+    print(f"one molecule from a cold start: {cold:.2f} s")
+
+
+if __name__ == "__main__":
+    {"ingest": ingest, "predict": predict}[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,61 @@
+"""One entry point for every form of peak list."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+
+from shiftdb.errors import InputError
+from shiftdb.loaders.peak_tables import read_dp4, read_table
+from shiftdb.loaders.peak_text import read_text
+from shiftdb.loaders.peaks import checked_shift
+from shiftdb.loaders.solvent_peaks import without_solvent
+from shiftdb.loaders.text import pieces
+from shiftdb.peaklist import MAX_PEAKS, ObservedPeak, PeakList
+from shiftdb.records import CARBON, PROTON
+from shiftdb.solvents import parse_solvent
+
+Peaks = str | Path | Iterable[float]
+"""Text is the list itself, never a file's name; a Path is a file."""
+
+MAX_CHARACTERS = 200_000
+
+_RANGE_DASH = re.compile(r"(?<=\d) ?[–—‒] ?(?=[-−]?\d)")
+_DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("\u200b\ufeff\u00ad"))
+
+
+def read_peaks(peaks: Peaks | None, protons: Peaks | None, solvent: str | None) -> PeakList:
+    """`peaks` may hold both nuclei, and is 13C unless it says otherwise."""
+    lists = [
+        _read(given, nucleus)
+        for given, nucleus in ((peaks, None), (protons, PROTON))
+        if given is not None
+    ]
+    found = tuple(peak for one in lists for peak in one.peaks)
+    if len(found) > MAX_PEAKS:
+        raise InputError(f"the list has more than {MAX_PEAKS} peaks")
+    named = parse_solvent(solvent) or next((one.solvent for one in lists if one.solvent), None)
+    notes = tuple(note for one in lists for note in one.set_aside)
+    cleaned = without_solvent(PeakList(found, named, notes))
+    if not cleaned.peaks:
+        raise InputError("there are no 13C or 1H peaks in the list")
+    return replace(cleaned, peaks=tuple(sorted(cleaned.peaks, key=lambda p: (p.nucleus, -p.ppm))))
+
+
+def _read(given: Peaks, nucleus: str | None) -> PeakList:
+    if isinstance(given, Path):
+        (given,) = pieces(given, separator=re.compile("(?!)"))
+    if not isinstance(given, str):
+        numbers = list(given) if isinstance(given, Iterable) else [None]
+        if not all(isinstance(number, Real) for number in numbers):
+            raise InputError("peaks must be text or a list of numbers")
+        own = nucleus or CARBON
+        return PeakList(tuple(ObservedPeak(own, checked_shift(str(n), own)) for n in numbers))
+    if len(given) > MAX_CHARACTERS:
+        raise InputError(f"a peak list may have at most {MAX_CHARACTERS:,} characters")
+    text = "\n".join(unicodedata.normalize("NFKC", given).splitlines())
+    text = _RANGE_DASH.sub("-", text).translate(_DASHES)
+    text = re.sub(r"^\s*\[([^\[\]A-Za-z]*)\]\s*$", r"\1", text)  # a list pasted from Python
+    return read_dp4(text) or read_table(text, nucleus) or read_text(text, nucleus)

@@ -1,0 +1,94 @@
+"""The command that judges structures against a spectrum."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import shiftdb
+from shiftdb.cli import output
+from shiftdb.cli.options import (
+    STRUCTURE_HELP,
+    Db,
+    Format,
+    Output,
+    Solvent,
+    Strict,
+    VectorSpace,
+    structures_from,
+)
+from shiftdb.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from shiftdb.results import Failure
+    from shiftdb.verdicts import Verdict
+
+app = typer.Typer()
+
+_COLUMNS = (
+    *("id", "candidate", "smiles", "dp5", "dp4", "nucleus", "atom", "predicted", "observed"),
+    *("probability", "error"),
+)
+_FILE_SUFFIXES = (".txt", ".csv", ".tsv")
+
+
+@app.command()
+def verify(
+    structures: Annotated[
+        list[str] | None, typer.Argument(metavar="STRUCTURE...", help=STRUCTURE_HELP)
+    ] = None,
+    peaks: Annotated[
+        str | None,
+        typer.Option(metavar="TEXT_OR_FILE", help="13C peaks; journal text can hold 1H too."),
+    ] = None,
+    peaks_1h: Annotated[
+        str | None, typer.Option("--peaks-1h", metavar="TEXT_OR_FILE", help="1H peaks.")
+    ] = None,
+    cases: Annotated[Path | None, typer.Option(metavar="FILE.jsonl", help="A batch.")] = None,
+    solvent: Solvent = None,
+    space: Annotated[VectorSpace, typer.Option(help="Of the errors.")] = VectorSpace.learned,
+    stereoisomers: Annotated[
+        bool, typer.Option("--stereoisomers", help="Judge each candidate's diastereomers.")
+    ] = False,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page.")] = None,
+    form: Output = Format.table,
+    strict: Strict = False,
+    db: Db = None,
+) -> None:
+    """Give the probability that each candidate structure fits a peak list."""
+    from shiftdb.cli.tables import print_verdict
+
+    if cases and (structures or peaks or peaks_1h or report):
+        raise typer.BadParameter("--cases takes no STRUCTURE, --peaks or --report")
+    if not cases and not (structures and (peaks or peaks_1h)):
+        raise typer.BadParameter("give STRUCTURE... and --peaks, or --cases")
+    with shiftdb.open(db) as database:
+        results: Iterable[Verdict | Failure]
+        if cases:
+            results = database.verify_cases(
+                cases, solvent=solvent, space=space.value, stereoisomers=stereoisomers
+            )
+        else:
+            verdict = database.verify(
+                structures_from(structures or ()),
+                _text_or_file(peaks),
+                peaks_1h=_text_or_file(peaks_1h),
+                solvent=solvent,
+                space=space.value,
+                stereoisomers=stereoisomers,
+            )
+            results = [verdict]
+            if report:
+                report.write_text(verdict.html(), encoding="utf-8")
+        output.print_batch(results, "case", form, _COLUMNS, print_verdict, strict=strict)
+
+
+def _text_or_file(text: str | None) -> str | Path | None:
+    if text and os.path.isfile(text):  # noqa: PTH113 - Path raises on a name that is too long
+        return Path(text)
+    if text and text.lower().endswith(_FILE_SUFFIXES):
+        raise InputError(f"there is no file {text}")
+    return text

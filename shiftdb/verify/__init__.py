@@ -1,0 +1,1 @@
+"""Whether a structure fits a spectrum."""

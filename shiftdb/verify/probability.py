@@ -1,0 +1,49 @@
+"""From an assignment to the evidence that DP5 weighs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shiftdb.records import PROTON
+from shiftdb.verify.assignment import Assignment
+
+# One mistyped shift must not outweigh everything else.
+_MOST_SURPRISE = 8.0
+# Errors are counted in these units, in ppm.
+_UNITS = {PROTON: 0.15}
+_WORST = 4
+
+# Bounds on the coefficients, in the order of `signs`. No fault can count in a structure's favour,
+# and an unmatched atom or peak always costs.
+BOUNDS = [
+    *[(None, None)] * 3,
+    *[(None, 0.0)] * (3 + 2 * _WORST),
+    *[(None, -0.5), (None, -0.5), (None, 0.0), (None, -1.5)],
+]
+
+
+def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
+    """What the log odds of right against wrong are a linear function of."""
+    matched = [match for match in assignment.matches if match.error is not None]
+    count = max(len(matched), 1)
+    unit = _UNITS.get(nucleus, 1.0)
+    surprises, errors = np.zeros((2, count + _WORST))
+    surprises[: len(matched)] = [min(-np.log(m.probability), _MOST_SURPRISE) for m in matched]
+    errors[: len(matched)] = [abs(match.error or 0) / unit for match in matched]
+    widths = [(match.signal.high - match.signal.low) / unit for match in matched] or [100.0]
+    return np.array(
+        [
+            1,
+            np.log(count),
+            np.log(np.clip(widths, 2, 12)).mean(),
+            # The published statistic: the geometric mean of the atoms' probabilities.
+            surprises.sum() / count,
+            surprises.sum() / np.sqrt(count),
+            np.log(0.3 + errors.sum() / count),
+            *np.sort(surprises)[-_WORST:],
+            *np.log1p(np.sort(errors)[-_WORST:]),
+            assignment.missing,
+            assignment.spare,
+            assignment.crowded,
+            assignment.contradicted,
+        ]
+    )

@@ -1,0 +1,106 @@
+"""DP5 and DP4 for a set of candidates."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import combinations, islice
+
+import numpy as np
+from rdkit import Chem
+from scipy.special import expit, softmax
+
+from shiftdb.chem.parse import as_molecule
+from shiftdb.errors import InputError
+from shiftdb.peaklist import PeakList
+from shiftdb.predict.predictor import Predictor, Request
+from shiftdb.results import Failure, Prediction
+from shiftdb.verdicts import Candidate, Verdict
+from shiftdb.verify.assignment import assign
+from shiftdb.verify.isomers import diastereomers
+from shiftdb.verify.probability import signs
+from shiftdb.workers import Workers
+
+METHOD_IN = {"learned": "auto", "soap": "soap", "fchl": "fchl"}
+MAX_CANDIDATES = 2048
+CONFORMERS = 10
+# A calibration on a few thousand pairs cannot support more certainty than this.
+_MOST_CERTAIN = 0.995
+_UNLIKELY, _UNDECIDED_ODDS = 0.2, 4
+
+
+def verify(
+    predictor: Predictor,
+    structures: Iterable[str | Chem.Mol],
+    peaks: PeakList,
+    *,
+    space: str,
+    stereoisomers: bool,
+    evidence: int,
+    workers: Workers,
+) -> Verdict:
+    if space not in METHOD_IN:
+        raise InputError(f"unknown space {space!r}; choose from {', '.join(METHOD_IN)}")
+    if stereoisomers:
+        structures = (each for given in structures for each in diastereomers(as_molecule(given)))
+    given = list(islice(structures, MAX_CANDIDATES + 1))
+    if not 0 < len(given) <= MAX_CANDIDATES:
+        raise InputError(f"give from 1 to {MAX_CANDIDATES} candidates")
+    method = METHOD_IN[space]
+    # A stored spectrum is only a neighbour here: a wrong structure must not vouch for itself.
+    request = Request.checked(peaks.nuclei, peaks.solvent, method, evidence)
+    request = replace(request, recall=False, conformers=CONFORMERS)
+    predictions = []
+    for result in predictor.predict(given, request, workers):
+        if isinstance(result, Failure):
+            raise InputError(f"candidate {result.index + 1}: {result.error}")
+        predictions.append(result)
+
+    fitted = predictor.knowledge.snapshot().models.calibration.verdicts
+    assignments = [{n: assign(p, peaks.of(n)) for n in peaks.nuclei} for p in predictions]
+    odds, likelihoods = np.zeros((2, len(predictions)))
+    for nucleus in peaks.nuclei:
+        sharpness, *coefficients = fitted[f"{method} {nucleus}"]
+        odds += [signs(own[nucleus], nucleus) @ coefficients for own in assignments]
+        likelihoods += [sharpness * own[nucleus].log_likelihood for own in assignments]
+    candidates = tuple(
+        Candidate(
+            prediction.smiles,
+            prediction.name,
+            round(min(float(dp5), _MOST_CERTAIN), 6),
+            float(dp4),
+            tuple(match for assignment in own.values() for match in assignment.matches),
+            tuple(peak for assignment in own.values() for peak in assignment.unexplained),
+            {nucleus: assignment.offset for nucleus, assignment in own.items()},
+            prediction,
+        )
+        for prediction, own, dp5, dp4 in zip(
+            predictions, assignments, expit(odds), softmax(likelihoods), strict=True
+        )
+    )
+    return Verdict("", candidates, peaks, tuple(_notes(candidates)))
+
+
+def _notes(candidates: Sequence[Candidate]) -> list[str]:
+    notes = []
+    ranked = sorted(range(len(candidates)), key=lambda number: -candidates[number].dp4)
+    if len(candidates) > 1 and all(candidate.dp5 < _UNLIKELY for candidate in candidates):
+        notes.append("None of these fits. DP4 only says which fits least badly.")
+    close = [n for n in ranked if candidates[n].dp4 * _UNDECIDED_ODDS > candidates[ranked[0]].dp4]
+    if len(close) > 1:
+        alike = all(
+            _shifts(candidates[a].prediction) == _shifts(candidates[b].prediction)
+            for a, b in combinations(close[:8], 2)
+        )
+        why = "their predicted spectra are the same" if alike else "they fit about equally well"
+        notes.append(f"Candidates {_listed(close)} cannot be distinguished: {why}.")
+    outside = [n for n, c in enumerate(candidates) if any(m.signal.outside for m in c.matches)]
+    if outside:
+        notes.append(f"Atoms outside the data make the verdict on {_listed(outside)} less certain.")
+    return notes
+
+
+def _shifts(prediction: Prediction) -> list[float]:
+    return sorted(shift.shift for shift in prediction.shifts)
+
+
+def _listed(numbers: list[int]) -> str:
+    return ", ".join(str(number + 1) for number in sorted(numbers))

@@ -1,0 +1,101 @@
+"""The published figures, scored by bench/score.py, which shares no code with shiftdb."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import cli, json_lines, sql
+
+pytestmark = pytest.mark.real_data
+
+
+@pytest.fixture(scope="module")
+def score(data, tmp_path_factory):
+    scorer = runpy.run_path(str(data.parent / "bench/score.py"))["score"]
+
+    def run(url, file, method):
+        path = tmp_path_factory.mktemp("score") / "predictions.jsonl"
+        done = cli("predict", data / file, "--method", method, "--format", "json", "--db", url)
+        path.write_text(done.stdout)
+        return scorer(str(data / file), str(path))
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def full(data, new_database):
+    url = new_database("postgresql")
+    done = cli(
+        "ingest", data / "nmrshiftdb2/train.sd.gz", "--no-3d", "--format", "json", "--db", url
+    )
+    (report,) = json_lines(done.stdout)
+    assert (report["loaded"], report["rejected"]) == (49_886, 3)
+    return url
+
+
+def test_hose_on_nmrshiftdb2(full, score):
+    figures = score(full, "nmrshiftdb2/test.sd.gz", "hose")
+    assert figures["13C"]["answered"] >= 0.995
+    assert figures["13C"]["mae"] <= 2.35
+    assert figures["1H"]["mae"] <= 0.21
+
+
+def test_the_default_method_on_nmrshiftdb2(full, score, data):
+    figures = score(full, "nmrshiftdb2/test.sd.gz", "auto")
+    for nucleus, limit in {"13C": 1.05, "1H": 0.14, "19F": 3.5, "31P": 9}.items():
+        assert figures[nucleus]["answered"] >= 0.995
+        assert figures[nucleus]["mae"] <= limit
+    assert all(0.88 <= figures[nucleus]["coverage"] <= 0.92 for nucleus in ("13C", "1H"))
+    assert figures["13C"]["width"] <= 5
+
+    test_file = data / "nmrshiftdb2/test.sd.gz"
+    own = json_lines(
+        cli("evaluate", test_file, "--method", "auto", "--format", "json", "--db", full).stdout
+    )
+    for row in (row for row in own if row["nucleus"] in ("13C", "1H")):
+        if row["atom_class"] == "all":
+            assert row["mae"] == pytest.approx(figures[row["nucleus"]]["mae"], rel=0.01)
+        elif row["shifts"] >= 200:
+            assert 0.85 <= row["coverage"] <= 0.95
+
+
+def test_soap_and_fchl_on_exp5k(data, new_database, score):
+    url = new_database("sqlite")
+    cli("ingest", data / "exp5k/train.sd.gz", "--db", url)
+    for method in ("soap", "fchl"):
+        figures = score(url, "exp5k/test.sd.gz", method)["13C"]
+        assert figures["mae"] <= 2.9
+        assert 0.87 <= figures["coverage"] <= 0.93
+    benchmark = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/recall.py"))
+    assert min(benchmark["recall"](url, data / "exp5k/test.sd.gz").values()) >= 0.95
+
+
+def test_real_exports_give_the_same_answers_on_both_databases(data, new_database):
+    names = ("nmrshiftdb2-19F-official.sd.gz", "nmrshiftdb2-8k-older-export.sdf.gz")
+    answers = []
+    for url in map(new_database, ("sqlite", "postgresql")):
+        cli("ingest", *(data / "formats" / name for name in names), "--no-3d", "--db", url)
+        predicted = cli("predict", data / "exp5k/test.sd.gz", "--format", "json", "--db", url)
+        answers.append((sql(url, "SELECT * FROM usable_shift ORDER BY shift_id"), predicted.stdout))
+    assert answers[0] == answers[1]
+    assert {row[2] for row in answers[0][0]} >= {"13C", "1H", "19F"}
+
+
+def test_the_package_runs_outside_the_checkout(tmp_path):
+    """Installing from a git URL builds a wheel of what is committed, and installs that."""
+    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", tmp_path]
+    subprocess.run([*pip, f"git+{Path(__file__).parents[1].as_uri()}"], check=True)
+    code = (
+        "import shiftdb.cli, shiftdb.loaders, shiftdb.migrations as m, sys\n"
+        "print(shiftdb.loaders.__file__, m.__file__)\n"
+        "shiftdb.open('db').predict('CCO').svg()\n"
+        "sys.argv[1:] = ['demo']; shiftdb.cli.main()"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    assert done.stdout.count(str(tmp_path)) == 2
+    assert "C7,C13" in done.stdout
+    assert not {"loaders", "migrations"} & {path.name for path in tmp_path.iterdir()}

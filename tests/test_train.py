@@ -1,0 +1,87 @@
+import pytest
+from helpers import chains, sql, values, write
+
+import shiftdb
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    folder, records = tmp_path_factory.mktemp("chains"), chains(260)
+    return write(folder, *records[:200], name="train.sd"), write(
+        folder, *records[200:], name="test.sd"
+    )
+
+
+def overall(evaluation):
+    return {row.method: row for row in evaluation.figures if row.atom_class == "all"}
+
+
+def test_trees_learn_a_rule_and_intervals_hold(empty, empty_url, files):
+    empty.ingest(files[0], with_3d=False)
+    with pytest.raises(shiftdb.NoDataError, match="shiftdb train"):
+        empty.predict("CCO", method="tree")
+    empty.train()
+    figures = overall(empty.evaluate(files[1], methods=["hose", "tree", "mixed"]))
+    # The shifts spread over 90 ppm, with noise of 0.3.
+    assert figures["tree"].mae < 2
+    assert figures["mixed"].mae < 1
+    assert all(0.8 < row.coverage < 0.98 for row in figures.values())
+    assert {s.method for s in empty.predict("CC(O)CC(F)CC(Br)CN", method="mixed").shifts} == {
+        "hose",
+        "tree",
+    }
+    assert not [line for line in empty.status().stale if "train" in line]
+    sql(empty_url, "UPDATE shift SET ppm = 20 WHERE id = 1")
+    assert any("shiftdb train trees" in line for line in empty.status().stale)
+
+
+def test_evaluation_warns_of_seen_molecules_and_cross_validation_leaves_them_out(
+    empty, files, caplog
+):
+    empty.ingest(files[0], with_3d=False)
+    seen = empty.evaluate(files[0], methods=["hose"])
+    assert (seen.seen, seen.molecules) == (200, 200)
+    assert "seen in training" in caplog.text
+    left_out = empty.evaluate(methods=["hose"])
+    assert overall(left_out)["hose"].mae > 0.25 > overall(seen)["hose"].mae
+    assert "real coverage" in left_out.svg()
+
+
+def test_a_new_encoder_replaces_the_stored_vectors(empty, empty_url, files):
+    pytest.importorskip("torch")
+    empty.ingest(files[0], with_3d=False)
+    spaces = "SELECT identity, count(*) FROM vector JOIN vector_space s ON s.id = vector_space_id GROUP BY 1"
+    shipped, before = sql(empty_url, spaces), empty.predict("CCCC(O)CCCCCCCN")
+    error_before = overall(empty.evaluate(files[1], methods=["auto"]))["auto"].mae
+    empty.train("encoder", epochs=3)
+    ((identity, molecules),) = sql(empty_url, spaces)
+    assert identity != shipped[0][0] and molecules == 200
+    assert overall(empty.evaluate(files[1], methods=["auto"]))["auto"].mae < error_before
+    empty.reset_models()
+    assert sql(empty_url, spaces) == shipped
+    assert values(empty.predict("CCCC(O)CCCCCCCN")) == values(before)
+
+
+def test_training_is_repeatable_and_resumes_from_its_checkpoint(tmp_path, files, monkeypatch):
+    pytest.importorskip("torch")
+    from shiftdb.encoder import training
+    from shiftdb.pipeline import train_encoder
+    from shiftdb.store.connection import Store
+
+    with shiftdb.open(tmp_path / "db") as db:
+        db.ingest(files[1], with_3d=False)
+    examples = train_encoder._examples(train_encoder._measured(Store(tmp_path / "db")))
+
+    def train(name):
+        return training.train_member(training.Course(0, examples, 3, 0, None, tmp_path / name))
+
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    whole = train("whole")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(training, "mean_errors", interrupt)
+        train("halted")
+    resumed = train("halted")
+    assert all((whole[name] == resumed[name]).all() for name in whole)
+    assert len((tmp_path / "halted.log").read_text().splitlines()) == 2
