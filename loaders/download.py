@@ -37,7 +37,7 @@ def nmrshiftdb2_dump(progress: Progress) -> Path:
     except (OSError, ValueError, http.client.HTTPException) as error:
         if not path.exists():
             raise InputError(
-                f"cannot download nmrshiftdb2 ({error}); fetch {URL} another way and ingest the file"
+                f"cannot download nmrshiftdb2 ({error}); fetch {URL} yourself and ingest the file"
             ) from error
         if getattr(error, "code", None) != HTTPStatus.NOT_MODIFIED:
             log.warning("Cannot check for a newer nmrshiftdb2 (%s); using %s.", error, path)

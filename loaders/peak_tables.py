@@ -12,7 +12,9 @@ from shiftdb.records import CARBON, PROTON
 
 _SHIFT_HEADER = re.compile(r"ppm|^(chemical )?shifts?$|^δ$|^delta$", re.IGNORECASE)
 _NOT_THE_SAMPLE = re.compile(r"solvent|impurity|arte?i?fact|reference|^TMS$", re.IGNORECASE)
-_DP4_LINE = re.compile(r"(?:\s*-?[\d.]+ ?\((?:any|[CH]\d+(?: or [CH]\d+)*)\)\s*,?)+")
+_DP4_NOTE = r"\((?:any|[CH]\d+(?: or [CH]\d+)*)?\)"
+_DP4_PEAK = rf"-?[\d.]+(?: ?{_DP4_NOTE})?"
+_DP4_LINE = re.compile(rf"\s*{_DP4_PEAK}(?:,\s*{_DP4_PEAK})*[,\s]*")
 _MOST_TITLE_LINES = 10
 
 
@@ -20,6 +22,8 @@ def read_dp4(text: str) -> PeakList | None:
     """Carbons on the first line and protons on the third. None for any other text."""
     carbons, gap, protons, *more = [*text.strip().split("\n"), "", ""]
     if gap.strip() or not all(_DP4_LINE.fullmatch(line) for line in (carbons, protons)):
+        return None
+    if not re.search(_DP4_NOTE, carbons + protons):
         return None
     peaks: list[ObservedPeak] = []
     for nucleus, line in ((CARBON, carbons), (PROTON, protons)):
@@ -54,11 +58,12 @@ def _cells(line: str, delimiter: str | None) -> list[str]:
 
 
 def _peaks(header: list[str], column: int, rows: list[list[str]], nucleus: str | None) -> PeakList:
-    shifts, set_aside = [], []
+    shifts: list[float] = []
+    set_aside: list[str] = []
     for row in rows:
         # Mnova numbers its rows in a column without a name.
-        numbered = len(row) == len(header) + 1 and all(r[0].isdigit() for r in rows[:3])
-        cells = row[1:] if numbered and row[0] == str(len(shifts) + len(set_aside) + 1) else row
+        number = str(len(shifts) + len(set_aside) + 1)
+        cells = row[1:] if column == 0 and len(row) > len(header) and row[0] == number else row
         if len(cells) <= column or any(cells[len(header) :]):
             raise InputError(f"the row {' '.join(row)[:60]!r} does not fit the table's header")
         if kind := next((cell for cell in cells if _NOT_THE_SAMPLE.search(cell)), None):

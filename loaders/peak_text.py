@@ -25,7 +25,8 @@ _PREAMBLE = re.compile(
 _NUMBER = r"[-+]?(?:\d+\.\d+|\d+|\.\d+)"
 _PEAK = re.compile(
     rf"""(?P<first>{_NUMBER})(?:(?:[ ]*-[ ]+|-|[ ]+to[ ]+|[ ]*~[ ]*)(?P<second>{_NUMBER}))?
-        (?![\d]|\.\d)(?:[ ]?ppm\b)?(?P<notes>(?:\s*{_BRACKETS})*)(?:[ ]?[x×][ ]?(?P<times>\d{{1,2}})\b)?
+        (?![\d]|\.\d)(?:[ ]?ppm\b)?(?P<notes>(?:\s*{_BRACKETS})*)
+        (?:[ ]?[x×][ ]?(?P<times>\d{{1,2}})\b)?
         (?=$|[\s,;./])""",
     re.VERBOSE,
 )

@@ -22,8 +22,8 @@ Peaks = str | Path | Iterable[float]
 
 MAX_CHARACTERS = 200_000
 
-_RANGE_DASH = re.compile(r"(?<=\d) ?[–—‒] ?(?=[-−]?\d)")
-_DASHES = str.maketrans(dict.fromkeys("−–—‐‑‒", "-") | dict.fromkeys("\u200b\ufeff\u00ad"))
+# Every dash becomes a hyphen; invisible characters go.
+_DASHES = str.maketrans("\u2212\u2010\u2011\u2012\u2013\u2014", "------", "\u200b\ufeff\u00ad")
 
 
 def read_peaks(peaks: Peaks | None, protons: Peaks | None, solvent: str | None) -> PeakList:
@@ -56,6 +56,6 @@ def _read(given: Peaks, nucleus: str | None) -> PeakList:
     if len(given) > MAX_CHARACTERS:
         raise InputError(f"a peak list may have at most {MAX_CHARACTERS:,} characters")
     text = "\n".join(unicodedata.normalize("NFKC", given).splitlines())
-    text = _RANGE_DASH.sub("-", text).translate(_DASHES)
+    text = text.translate(_DASHES)
     text = re.sub(r"^\s*\[([^\[\]A-Za-z]*)\]\s*$", r"\1", text)  # a list pasted from Python
     return read_dp4(text) or read_table(text, nucleus) or read_text(text, nucleus)

@@ -6,7 +6,7 @@ from itertools import combinations
 from shiftdb.peaklist import ObservedPeak, PeakList
 from shiftdb.records import CARBON, PROTON
 
-# Each carbon's shift and its coupling to deuterium in Hz (0 for none); then residual protons and water.
+# Each carbon's shift and its coupling to deuterium in Hz; then residual protons and water.
 _SIGNALS: dict[str, tuple[dict[float, float], tuple[float, ...]]] = {
     "CDCl3": ({77.16: 32}, (7.26, 1.56)),
     "DMSO-d6": ({39.52: 21}, (2.50, 3.33)),

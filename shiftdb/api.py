@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeAlias
 
 from rdkit import Chem
 
@@ -33,7 +33,7 @@ from shiftdb.verdicts import Verdict
 from shiftdb.workers import Progress, Workers, silent
 
 PathLike = str | os.PathLike[str]
-Given = str | Chem.Mol | Path
+Given: TypeAlias = str | Chem.Mol | Path
 """Text is a SMILES, an InChI or a molblock, never a file's name; a Path is a file of structures."""
 
 log = logging.getLogger("shiftdb")

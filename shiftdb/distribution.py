@@ -78,6 +78,6 @@ class ErrorDistribution:
     def _standardised(self, errors: ArrayLike) -> Floats:
         return (np.asarray(errors, np.float32)[..., None] - self.centres) / self.widths
 
-    def _mixed(self, values: Floats) -> Floats:
+    def _mixed(self, values: NDArray[np.floating]) -> Floats:
         mixed: Floats = np.vecdot(values, self.weights)
         return mixed

@@ -50,7 +50,8 @@ def test_evaluation_warns_of_seen_molecules_and_cross_validation_leaves_them_out
 def test_a_new_encoder_replaces_the_stored_vectors(empty, empty_url, files):
     pytest.importorskip("torch")
     empty.ingest(files[0], with_3d=False)
-    spaces = "SELECT identity, count(*) FROM vector JOIN vector_space s ON s.id = vector_space_id GROUP BY 1"
+    spaces = """SELECT identity, count(*) FROM vector
+        JOIN vector_space s ON s.id = vector_space_id GROUP BY 1"""
     shipped, before = sql(empty_url, spaces), empty.predict("CCCC(O)CCCCCCCN")
     error_before = overall(empty.evaluate(files[1], methods=["auto"]))["auto"].mae
     empty.train("encoder", epochs=3)

@@ -11,7 +11,7 @@ down_revision = None
 
 # SQLite numbers rows only in a column declared INTEGER.
 BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-Small, Int, Big, Real = sa.SmallInteger(), sa.Integer(), sa.BigInteger(), sa.Double()
+Small, Int, Big, Real = sa.SmallInteger(), sa.Integer(), sa.BigInteger(), sa.Double[float]()
 Text, Blob, Flag = sa.Text(), sa.LargeBinary(), sa.Boolean()
 
 

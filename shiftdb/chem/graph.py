@@ -56,7 +56,7 @@ class Graph:
     @cached_property
     def distances(self) -> NDArray[np.int32]:
         """In bonds; 10**8 between fragments."""
-        return Chem.GetDistanceMatrix(self.mol).astype(np.int32)
+        return np.asarray(Chem.GetDistanceMatrix(self.mol), np.int32)
 
     @cached_property
     def constitution_ranks(self) -> list[int]:

@@ -48,7 +48,7 @@ def train_member(course: Course) -> Weights:
     skeletons = np.array([example.skeleton for example in course.examples])
     held_out = is_validation(skeletons)
     lessons = (~held_out & (fold_of(skeletons) != course.fold)).nonzero()[0]
-    validation = [course.examples[index] for index in held_out.nonzero()[0]]
+    validation = [course.examples[index] for index in held_out.nonzero()[0].tolist()]
 
     member = Member()
     if course.start:

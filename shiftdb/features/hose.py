@@ -206,7 +206,8 @@ def _spell(spheres: list[_Sphere]) -> list[str]:
     for entry in counts.nonzero()[0].tolist():
         token = entry - len(marks)
         table[entry] = marks[-1 - token] if token < 0 else _token_text(token)
-    return table[written].tobytes().translate(None, b"\0").decode().split("\n")[:-1]
+    padded: bytes = table[written].tobytes()
+    return padded.translate(None, b"\0").decode().splitlines()
 
 
 def _token_text(token: int) -> str:

@@ -20,15 +20,16 @@ from shiftdb.predict import neighbours
 from shiftdb.predict.atoms import Atoms
 from shiftdb.predict.calibration import Calibration, Weighting
 from shiftdb.predict.error_model import ErrorModel, Estimate
-from shiftdb.predict.methods import Blend, Learned, Method, Retrieval
+from shiftdb.predict.methods import Blend, Learned, Method, Retrieval, Tree
 from shiftdb.predict.signals import INTERVAL
 
 Vector = NDArray[np.float64]
 
 FEWEST_SHIFTS = 40
-_MOST_SHIFTS, _MOST_LEARNED_SHIFTS = 4000, 12_000
-# `auto` must also be right in a small and in an empty database: one molecule in so many, or none.
-_THINNED = ((64, 0.25), (0, 0.25))
+_MOST_SHIFTS, _MOST_LEARNED_SHIFTS = 3000, 9000
+# Intervals must also hold in a smaller database: one molecule in so many, with its say in the fit.
+_THINNED = ((8, 0.5), (128, 0.25))
+_EMPTY = (0, 0.25)
 _PULL = 2.0
 _COVERAGE = INTERVAL[1] - INTERVAL[0]
 
@@ -50,8 +51,9 @@ def calibrate(method: Method, encoder: Encoder) -> Calibration:
     # As a user asks: without knowing the solvent.
     atoms.rows["solvent"] = 0
     trials = [_Trial(method, 1.0)]
-    if isinstance(method, Blend):
-        trials += [_Trial(_thinned(method, stride), share) for stride, share in _THINNED]
+    if not isinstance(method, Tree) and len(method.reference) > _MOST_SHIFTS:
+        smaller = (*_THINNED, _EMPTY) if isinstance(method, Blend) else _THINNED
+        trials += [_Trial(_thinned(method, stride), share) for stride, share in smaller]
 
     fitted = Calibration()
     if isinstance(method, Retrieval):
@@ -83,16 +85,16 @@ def _sample(method: Method, encoder: Encoder) -> NDArray[np.int64]:
     return positions[:: len(positions) // most + 1]
 
 
-def _thinned(method: Blend, stride: int) -> Blend:
+def _thinned(method: Method, stride: int) -> Method:
     reference, stamp = method.reference, method.reference.artefact.stamp
-    kept = method.index.present & (reference.rows["molecule"] % max(stride, 1) == 0) & bool(stride)
-    rows = reference.rows[kept]
-    arrays = indexed(rows["id"].copy(), method.index.vectors[kept], np.full(len(rows), -1))
-    return replace(
-        method,
-        reference=Reference(reference.nucleus, Artefact(stamp, arranged(rows))),
-        index=VectorIndex(Artefact(stamp, arrays)),
-    )
+    kept = (reference.rows["molecule"] % max(stride, 1) == 0) & bool(stride)
+    if isinstance(method, Retrieval):
+        kept &= method.index.present
+        ids = reference.rows["id"][kept]
+        arrays = indexed(ids, method.index.vectors[kept], np.full(len(ids), -1))
+        method = replace(method, index=VectorIndex(Artefact(stamp, arrays)))
+    smaller = Reference(reference.nucleus, Artefact(stamp, arranged(reference.rows[kept])))
+    return replace(method, reference=smaller)
 
 
 def _minimise(total_loss: Callable[[Vector], float], start: Vector, size: float) -> Vector:
@@ -101,7 +103,7 @@ def _minimise(total_loss: Callable[[Vector], float], start: Vector, size: float)
 
     bounds = [(value - 5, value + 5) for value in start]
     # The step is large because the losses are computed in single precision.
-    options = {"eps": 2e-3, "maxiter": 40, "ftol": 1e-5}
+    options = {"eps": 2e-3, "maxiter": 30, "ftol": 1e-5}
     best: Vector = minimize(objective, start, method="L-BFGS-B", bounds=bounds, options=options).x
     return best
 

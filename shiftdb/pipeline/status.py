@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from shiftdb.features.geometric import SPACES
 from shiftdb.features.hose import HOSE_VERSION
+from shiftdb.features.space import Space
 from shiftdb.predict.knowledge import Knowledge
 from shiftdb.store import models, schema, summary, vectors
 
@@ -33,7 +34,8 @@ class Status:
 
 def status_of(knowledge: Knowledge) -> Status:
     snapshot = knowledge.snapshot()
-    spaces = [snapshot.models.encoder, *(space for space in SPACES.values() if space.available)]
+    spaces: list[Space] = [snapshot.models.encoder]
+    spaces += [space for space in SPACES.values() if space.available]
     with knowledge.store.transaction() as tx:
         totals = summary.totals(tx)
         lacking = {space.name: len(vectors.lacking(tx, space.identity)) for space in spaces}

@@ -105,7 +105,8 @@ def _calibration(
     from shiftdb.pipeline.calibrate import calibrate
 
     snapshot = knowledge.snapshot()
-    own, encoder, changed = snapshot.models.own_calibration, snapshot.models.encoder, []
+    own, encoder = snapshot.models.own_calibration, snapshot.models.encoder
+    changed: list[str] = []
     pairs = [(name, nucleus) for name in names for nucleus in snapshot.nuclei]
     for done, (name, nucleus) in enumerate(pairs, start=1):
         space = snapshot.models.space_of(name)

@@ -48,7 +48,7 @@ class ErrorModel:
     def distributions(self, estimate: Estimate, residuals: Floats) -> ErrorDistribution:
         """`residuals` are the neighbours' out-of-sample errors; NaN where unknown."""
         known = np.isfinite(residuals)
-        residuals = np.where(known, residuals, 0) / np.float32(self.unit)
+        residuals = np.where(known, residuals / np.float32(self.unit), np.float32(0))
         kernel = np.exp(estimate.distances * np.float32(-0.5 / self.sigma**2)) * known
         support = kernel.sum(axis=1)
         local = np.vecdot(kernel, np.log(np.abs(residuals) + _NEGLIGIBLE)) / (support + 1)

@@ -70,7 +70,7 @@ class Snapshot:
         )
 
     def method(self, name: str, nucleus: str, space: Space | None) -> Method:
-        key = (name, nucleus, space and space.identity)
+        key = (name, nucleus, space.identity if space else None)
         if key not in self._methods:
             common = (name, self.references[nucleus], self.models.calibration)
             if space:
@@ -153,6 +153,8 @@ class Knowledge:
         else:
             new = refreshed_reference(tx, stamp, nucleus, old, changed)
         if nucleus in snapshot.nuclei:
+            if space and not old:
+                files.remove(folder, f"{nucleus}-{space.name}-*")  # of an earlier encoder
             new = files.save(folder, name, new)
         self._artefacts[name] = new
         return new

@@ -25,10 +25,10 @@ def look_up(reference: Reference, atoms: Table, k: int = NEIGHBOURS) -> tuple[Es
     radii = np.full(len(atoms), -1)
     neighbours = np.full((len(atoms), k), -1)
     values, splits = reference.rows["ppm"], reference.rows["split"]
-    for number, (atom, *ranges) in enumerate(
-        zip(atoms, starts.tolist(), ends.tolist(), strict=True)
-    ):
-        radii[number], hits, nearest = _hits(reference, atom, *ranges, k)
+    for number, atom in enumerate(atoms):
+        radii[number], hits, nearest = _hits(
+            reference, atom, starts[number].tolist(), ends[number].tolist(), k
+        )
         neighbours[number, : len(nearest)] = nearest
         if len(hits):
             found = values[hits].tolist()

@@ -143,7 +143,7 @@ class Learned(Retrieval):
     """The nearest stored atoms in the encoder's space."""
 
     def held_out(self, positions: Ints) -> Floats:
-        # The space has learnt from these very shifts, so leaving them out of a search is not enough.
+        # The space has learnt from these shifts, so leaving them out of a search is not enough.
         prediction = prediction_of(self.index.vectors, self.reference.nucleus)[positions]
         effect = neighbours.solvent_effect(prediction, self.reference.rows["solvent"][positions])
         return np.where(self.index.present[positions], prediction["held_out"] + effect, np.nan)

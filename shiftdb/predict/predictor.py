@@ -84,7 +84,8 @@ class Predictor:
         limit = _CHUNK_SIZE_3D if request.method in ("soap", "fchl") else _CHUNK_SIZE
         batches = chunks(enumerate(structures), limit, lambda item: _size(item[1]))
         for query in workers.map(partial(featurise, needs), batches):
-            results = [*query.failures, *self._answer(query, request, plan, space)]
+            results: list[Prediction | Failure] = [*query.failures]
+            results += self._answer(query, request, plan, space)
             yield from sorted(results, key=lambda result: result.index)
 
     def _answer(

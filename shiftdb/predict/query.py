@@ -76,13 +76,14 @@ class Query:
 
 def resonating(sites: Table, nucleus: str) -> NDArray[np.bool_]:
     if nucleus == PROTON:
-        return np.greater(sites["hydrogens"], 0)
-    return np.equal(sites["element"], atomic_number(element_of(nucleus)))
+        return np.asarray(sites["hydrogens"] > 0)
+    return np.asarray(sites["element"] == atomic_number(element_of(nucleus)))
 
 
 def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Query:
-    molecules, failures, mols, structures = [], [], [], []
-    columns = []
+    molecules, failures, structures = [], [], []
+    mols: list[Chem.Mol] = []
+    columns: list[tuple[int, ...]] = []
     for index, given in inputs:
         try:
             mol = as_molecule(given)

@@ -83,12 +83,22 @@ def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
             groups = [(ppm, [atom for atom, _ in atoms])]
         for value, group in groups:
             middle = ppm if margin else value
-            numbers = (
-                round(value, digits),
-                round(middle - margin + min(lows[row], 0), digits),
-                round(middle + margin + max(highs[row], 0), digits),
-            )
-            doubts = (bool(half), outside[row], sizes[row])
-            rest = (tuple(group), *doubts, answers.evidence[row], (errors, row))
+            low = round(middle - margin + min(lows[row], 0), digits)
+            high = round(middle + margin + max(highs[row], 0), digits)
             for atom in group:
-                yield number, Shift(nucleus, atom, *numbers, answers.methods[row], count, *rest)
+                shift = Shift(
+                    nucleus,
+                    atom,
+                    round(value, digits),
+                    low,
+                    high,
+                    answers.methods[row],
+                    count,
+                    tuple(group),
+                    bool(half),
+                    outside[row],
+                    sizes[row],
+                    answers.evidence[row],
+                    (errors, row),
+                )
+                yield number, shift

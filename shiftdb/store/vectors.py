@@ -69,7 +69,8 @@ def write(store: Store, results: Sequence[Derived]) -> None:
                 raise StoreError("the encoder was changed meanwhile; run `shiftdb rebuild`")
             # Another process may have been here first.
             done = tx.column(
-                "SELECT molecule_id FROM vector WHERE vector_space_id = :id AND molecule_id IN :ids",
+                """SELECT molecule_id FROM vector
+                WHERE vector_space_id = :id AND molecule_id IN :ids""",
                 id=spaces[identity],
                 ids=ids,
             )

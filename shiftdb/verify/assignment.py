@@ -38,7 +38,7 @@ _HABITS = {
     PROTON: _Habits(spare=5e-3, resolution=0.05, missing=0.01, missing_if_weak=0.5, offset=0.02),
 }
 _WRONG_MULTIPLICITY = 0.01
-# Atoms that look equivalent can give two peaks, as in a rotamer; a diastereotopic pair can give one.
+# Atoms that look equivalent can give two peaks (rotamers); a diastereotopic pair can give one.
 _UNEXPECTED_SPLIT, _PAIR_COINCIDES = 0.02, 0.3
 _OFFSETS = np.sinh(np.linspace(-3.6, 3.6, 19))  # in scales: up to 4.6 ppm for carbon
 

@@ -51,7 +51,8 @@ def moved_substituents(mol: Chem.Mol, count: int, generator: random.Random) -> l
         if base.GetAtomicNum() == 6 and base.GetDegree() > 2
     ]
     distances = Chem.GetDistanceMatrix(mol)
-    seen, isomers = {Chem.MolToSmiles(mol, isomericSmiles=False)}, []
+    seen = {Chem.MolToSmiles(mol, isomericSmiles=False)}
+    isomers: list[str] = []
     for base, first in generator.choices(arms, k=_TRIES) if arms else ():
         in_arm = distances[first] < distances[base]
         places = [

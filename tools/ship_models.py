@@ -1,0 +1,15 @@
+"""Make a database's encoder and calibration the ones that ship with the package.
+
+python tools/ship_models.py DATABASE
+"""
+
+import sys
+from pathlib import Path
+
+from shiftdb.predict.knowledge import Knowledge
+from shiftdb.store.connection import Store
+
+models = Knowledge(Store(sys.argv[1])).snapshot().models
+calibration = models.calibration.to_bytes()
+Path("shiftdb/data/encoder.onnx").write_bytes(models.encoder.weights)
+Path("shiftdb/data/calibration.json").write_bytes(calibration)
