@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftdb.errors import InputError
-from shiftdb.loaders import nmrshiftdb2, sd
+from shiftdb.loaders import nmredata, nmrshiftdb2, sd
 from shiftdb.loaders.text import suffix_of
 from shiftdb.records import Record
 
@@ -39,4 +39,6 @@ def raw_records(path: Path) -> Iterator[RawRecord]:
 
 def _parse_sd(text: str) -> Record:
     molblock, fields = sd.split_fields(text)
-    return nmrshiftdb2.read_record(molblock, fields)
+    layout = nmredata if nmredata.is_nmredata(fields) else nmrshiftdb2
+    record: Record = layout.read_record(molblock, fields)
+    return record

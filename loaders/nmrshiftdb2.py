@@ -41,6 +41,8 @@ def read_record(molblock: str, fields: dict[str, str]) -> Record:
         source=NMRSHIFTDB2 if fields.get(ID_FIELD) else None,
     )
     tags = [tag for tag in map(_SPECTRUM.fullmatch, fields) if tag]
+    if not tags and not record.source:
+        raise InputError("the record has no assigned spectrum, such as a field <Spectrum 13C 0>")
     numbers = {int(tag[2]) for tag in tags}
     keyed = {
         name: _by_spectrum(fields[name], numbers)

@@ -168,13 +168,19 @@ class _Writer:
                 new.append((spectrum, peaks))
         for spectrum, peaks in new:
             spectrum_id, status, note = next(self.ids["spectrum"]), "accepted", None
-            for old in [] if incoming.repeats_id else unmatched:
-                if (old.nucleus, old.number) != (spectrum.nucleus, spectrum.number):
-                    continue
-                if old.curated and old.replaced_by is None:
+            rivals = [
+                old
+                for old in unmatched
+                if (old.nucleus, old.number, old.replaced_by)
+                == (spectrum.nucleus, spectrum.number, None)
+            ]
+            # Where records share an identifier, there is no telling which spectrum changed.
+            if len(rivals) == 1 and not incoming.repeats_id:
+                (old,) = rivals
+                if old.curated:
                     status = "rejected"
                     note = f"changed at the source after spectrum {old.id} was edited here"
-                elif old.replaced_by is None:
+                else:
                     old.replaced_by = spectrum_id
                     self.replaced.append(old)
                     self.changed.add(old.molecule_id)
