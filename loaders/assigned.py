@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftdb.errors import InputError
-from shiftdb.loaders import nmredata, nmrshiftdb2, sd
+from shiftdb.loaders import lab_table, nmredata, nmrshiftdb2, sd
 from shiftdb.loaders.text import suffix_of
 from shiftdb.records import Record
+
+SUFFIXES = (*sd.SUFFIXES, *lab_table.SUFFIXES)
 
 
 class RawRecord(NamedTuple):
@@ -25,16 +27,17 @@ class RawRecord(NamedTuple):
 def check_readable(path: Path) -> None:
     if not path.is_file():
         raise InputError(f"{path} is {'a folder' if path.is_dir() else 'missing'}: give a file")
-    if suffix_of(path) not in sd.SUFFIXES:
+    if suffix_of(path) not in SUFFIXES:
         raise InputError(
-            f"cannot tell the format of {path}: its name must end in {', '.join(sd.SUFFIXES)}"
+            f"cannot tell the format of {path}: its name must end in {', '.join(SUFFIXES)}"
         )
 
 
 def raw_records(path: Path) -> Iterator[RawRecord]:
     check_readable(path)
-    for position, text in enumerate(sd.split_records(path)):
-        yield RawRecord(position, text, _parse_sd)
+    is_table = suffix_of(path) in lab_table.SUFFIXES
+    for position, text in enumerate((lab_table if is_table else sd).split_records(path)):
+        yield RawRecord(position, text, lab_table.parse_record if is_table else _parse_sd)
 
 
 def _parse_sd(text: str) -> Record:

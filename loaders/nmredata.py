@@ -78,7 +78,9 @@ def read_record(molblock: str, fields: dict[str, str]) -> Record:
                 spoilt.setdefault(nucleus, f"{nucleus}, label {label}: {error}")
     record.problems.extend(spoilt.values())
 
-    calculated = _CALCULATED.search(molblock[:400]) and "DFT"
+    calculated = " ".join(tags.get("CALCULATED_WITH", [])) or (
+        _CALCULATED.search(molblock[:400]) and "DFT"
+    )
     for number, (nucleus, own) in enumerate(sorted(peaks.items()), start=_FIRST_NUMBER):
         if nucleus not in spoilt:
             temperature = "".join(tags.get("NMREDATA_TEMPERATURE", [])).removesuffix("K")
@@ -86,7 +88,7 @@ def read_record(molblock: str, fields: dict[str, str]) -> Record:
                 Spectrum(
                     nucleus,
                     number,
-                    tuple(dict.fromkeys(own)),
+                    tuple(own),
                     solvent=" ".join(tags.get("NMREDATA_SOLVENT", [])) or None,
                     temperature=positive_number(temperature, MAX_KELVIN),
                     frequency=positive_number(_properties(blocks[nucleus]).get("Larmor"), MAX_MHZ),

@@ -4,8 +4,9 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import TYPE_CHECKING, Self, TypeAlias
 
 from rdkit import Chem
 
@@ -17,20 +18,31 @@ from shiftdb.loaders.peaklist import Peaks, read_peaks
 from shiftdb.loaders.structures import structure_texts
 from shiftdb.pipeline import derive
 from shiftdb.pipeline import train as training
+from shiftdb.pipeline.audit import audit
 from shiftdb.pipeline.evaluate import Evaluation, evaluate
+from shiftdb.pipeline.export import export
 from shiftdb.pipeline.ingest import IngestReport, ingest_file
 from shiftdb.pipeline.status import Status, status_of
 from shiftdb.predict.knowledge import Knowledge, check_codes
 from shiftdb.predict.methods import SPACE_OF
 from shiftdb.predict.predictor import Predictor, Request
 from shiftdb.predict.similar import nearest_environments
-from shiftdb.records import NMRSHIFTDB2
+from shiftdb.records import NMRSHIFTDB2, parse_nuclei
 from shiftdb.results import Failure, Neighbour, Prediction
+from shiftdb.solvents import parse_solvent
 from shiftdb.store import schema, summary, vectors
 from shiftdb.store.connection import Store
+from shiftdb.store.edits import Undone, undo
+from shiftdb.store.findings import Finding, apply_finding
 from shiftdb.store.revisions import loading
+from shiftdb.store.searching import Filters
 from shiftdb.verdicts import Verdict
 from shiftdb.workers import Progress, Workers, silent
+
+if TYPE_CHECKING:
+    from shiftdb.search.searcher import Hit, Searcher
+
+RANKED_HITS = 20
 
 PathLike = str | os.PathLike[str]
 Given: TypeAlias = str | Chem.Mol | Path
@@ -106,6 +118,7 @@ class Database:
 
     def _derive(self, with_3d: bool, progress: Progress) -> None:
         derive.learned_stage(self._knowledge, self._workers, progress)
+        derive.fingerprint_stage(self._store, self._workers, progress)
         if with_3d:
             log.info("The database answers now. The 3D stage can be stopped and resumed.")
             derive.geometric_stage(self._knowledge, self._workers, progress)
@@ -209,6 +222,64 @@ class Database:
                 yield Failure(index, str(error), case.id if case else None)
             else:
                 yield replace(verdict, id=case.id)
+
+    def search(
+        self,
+        peaks: Peaks | None = None,
+        *,
+        peaks_1h: Peaks | None = None,
+        partial: bool = False,
+        substructure: str | None = None,
+        similar: Given | None = None,
+        formula: str | None = None,
+        name: str | None = None,
+        identifier: str | None = None,
+        hose: str | None = None,
+        nucleus: str | Sequence[str] | None = None,
+        solvent: str | None = None,
+        source: str | None = None,
+        limit: int | None = None,
+    ) -> list["Hit"]:
+        """Compounds that meet every criterion: the best 20 by peaks or similarity, else all."""
+        from shiftdb.search.searcher import Criteria
+
+        listed = (
+            None if peaks is None and peaks_1h is None else read_peaks(peaks, peaks_1h, solvent)
+        )
+        like = None if similar is None else _single(similar)
+        criteria = Criteria(listed, partial, substructure, like, formula, name, identifier, hose)
+        if limit is None and (listed or like is not None):
+            limit = RANKED_HITS
+        filters = Filters(parse_nuclei(nucleus), parse_solvent(solvent), source)
+        return self._searcher.search(criteria, filters, limit)
+
+    @cached_property
+    def _searcher(self) -> "Searcher":
+        from shiftdb.search.searcher import Searcher
+
+        return Searcher(self._knowledge)
+
+    def audit(
+        self,
+        *,
+        nucleus: str | Sequence[str] | None = None,
+        source: str | None = None,
+        progress: Progress = silent,
+    ) -> list[Finding]:
+        """Suspect spectra, worst first. They are also written to the table `finding`."""
+        return audit(self._knowledge, parse_nuclei(nucleus), source, progress)
+
+    def apply_finding(self, spectrum_id: int) -> str:
+        """Make the repair that the last audit proposed. Returns its explanation."""
+        return apply_finding(self._store, spectrum_id)
+
+    def undo(self, change_id: int | None = None) -> list[Undone]:
+        """Take back a change of `edit_history`; by default the latest still in effect."""
+        return undo(self._store, change_id)
+
+    def export(self, file: PathLike, *, source: str | None = None, overwrite: bool = False) -> int:
+        """Write `*.sd`, `*.nmredata.sdf` or `*.csv`. Returns the number of records."""
+        return export(self._store, Path(file), source, overwrite)
 
     def evaluate(
         self,

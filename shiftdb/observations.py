@@ -1,5 +1,7 @@
 """Measured shifts as arrays: one row for each symmetry class in each spectrum."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -23,7 +25,10 @@ OBSERVATION = np.dtype(
 )
 
 
-def observation_ids(spectra: NDArray[np.int64], classes: NDArray[np.int64]) -> NDArray[np.int64]:
+Ids = TypeVar("Ids", int, NDArray[np.int64])
+
+
+def observation_ids(spectra: Ids, classes: Ids) -> Ids:
     return spectra * MAX_ATOMS + classes
 
 

@@ -1,6 +1,7 @@
 """What loaders hand to the store: one molecule with its assigned spectra."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,6 +34,11 @@ def parse_nucleus(text: str) -> str:
         if (mass and _TABLE.GetAbundanceForIsotope(symbol, mass) > 0) or (symbol, mass) == ("H", 3):
             return f"{mass}{symbol}"
     raise InputError(f"{text!r} is not a nucleus; write it like 13C, 1H, 19F or 31P")
+
+
+def parse_nuclei(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    names = [given] if isinstance(given, str) else given or ()
+    return tuple(dict.fromkeys(parse_nucleus(part) for name in names for part in name.split(",")))
 
 
 def element_of(nucleus: str) -> str:

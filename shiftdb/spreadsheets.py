@@ -7,3 +7,8 @@ def as_cell(value: object) -> object:
     if isinstance(value, str) and value.lstrip("'").startswith(_FORMULA_STARTS):
         return "'" + value
     return value
+
+
+def from_cell(text: str) -> str:
+    """The inverse of `as_cell`."""
+    return text[1:] if as_cell(text[1:]) == text else text

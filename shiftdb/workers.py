@@ -1,5 +1,6 @@
 """Running a pure function over chunks of work, in order and in bounded memory."""
 
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -74,6 +75,8 @@ class Workers:
         # loky spawns without importing the caller's script, so that needs no __main__ guard.
         import loky
 
+        # It renews a worker that has grown, as one that loads a model does; that is no fault.
+        warnings.filterwarnings("ignore", "A worker (was restarted|stopped)", module="loky")
         executor: Executor = loky.get_reusable_executor(
             self.count(), timeout=_IDLE_SECONDS, env=_ONE_THREAD
         )

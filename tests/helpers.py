@@ -98,7 +98,7 @@ def sql(url, statement):
 def content(url):
     """Everything but the database's identity and its change stamps."""
     tables = ("molecule", "atom", "record", "spectrum", "shift", "rejection", "edit_log")
-    derived = ("conformer", "expected_shift")
+    derived = ("conformer", "expected_shift", "fingerprint")
     found = {name: sorted(sql(url, f"SELECT * FROM {name}")) for name in (*tables, *derived)}
     vectors = (
         "SELECT name, molecule_id, data FROM vector JOIN vector_space s ON s.id = vector_space_id"

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import sql
+from helpers import record, sql, write
 
 DOCS = Path(__file__).parents[1] / "docs"
 
@@ -19,7 +19,12 @@ def test_the_library_example_runs(url, monkeypatch):
     assert names["verdict"].candidates[0].dp4 > 0.99
 
 
-def test_the_sql_examples_run(url):
-    for statement in "".join(blocks("database.md", "sql")).split(";\n")[:-1]:
-        rows = sql(url, statement)
-        assert rows or "UPDATE" in statement
+def test_the_cookbook_runs_and_each_query_finds_something(db, url, tmp_path):
+    swapped = record("CCOC(=O)c1ccccc1", "L1", C={0: 60.8, 1: 14.4, 3: 166.3}, Solvent="0:CDCl3")
+    db.ingest(write(tmp_path, swapped, "junk\n$$$$\n"), source="lab", with_3d=False)
+    db.audit()
+    statements = "".join(blocks("curating.md", "sql")).split(";\n")[:-1]
+    assert len(statements) >= 15
+    for statement in statements:
+        assert sql(url, statement) or "UPDATE" in statement, statement
+    assert len(sql(url, "SELECT * FROM edit_log")) == 4

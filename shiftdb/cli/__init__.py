@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shiftdb.cli import database, predicting, verifying
+from shiftdb.cli import curating, database, predicting, verifying
 from shiftdb.cli.console import report_error, show_logs
 from shiftdb.errors import ShiftDBError
 
@@ -17,7 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (predicting, verifying, database):
+for commands in (predicting, verifying, curating, database):
     app.add_typer(commands.app)
 
 

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -52,18 +53,24 @@ STRUCTURE_HELP = "A SMILES, an InChI, or a .mol, .sdf, .sd or .smi file, also gz
 
 def structures_from(arguments: Sequence[str]) -> list[str | Path]:
     """Only here, on the user's own command line, can text be a file's name."""
-    from os.path import exists
-
     from shiftdb.loaders.structures import SUFFIXES
     from shiftdb.loaders.text import suffix_of
 
     given: list[str | Path] = []
     for text in arguments:
         # A folder called CO must not hide methanol.
-        if suffix_of(Path(text)) in SUFFIXES or ("." in text and exists(text)):  # noqa: PTH110
+        if suffix_of(Path(text)) in SUFFIXES or ("." in text and os.path.exists(text)):  # noqa: PTH110
             if not Path(text).is_file():
                 raise InputError(f"there is no file {text}")
             given.append(Path(text))
         else:
             given.append(text)
     return given
+
+
+def text_or_file(text: str | None) -> str | Path | None:
+    if text and os.path.isfile(text):  # noqa: PTH113 - Path raises on a name that is too long
+        return Path(text)
+    if text and text.lower().endswith((".txt", ".csv", ".tsv")):
+        raise InputError(f"there is no file {text}")
+    return text

@@ -1,6 +1,5 @@
 """The command that judges structures against a spectrum."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,8 +16,8 @@ from shiftdb.cli.options import (
     Strict,
     VectorSpace,
     structures_from,
+    text_or_file,
 )
-from shiftdb.errors import InputError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -32,7 +31,6 @@ _COLUMNS = (
     *("id", "candidate", "smiles", "dp5", "dp4", "nucleus", "atom", "predicted", "observed"),
     *("probability", "error"),
 )
-_FILE_SUFFIXES = (".txt", ".csv", ".tsv")
 
 
 @app.command()
@@ -74,8 +72,8 @@ def verify(
         else:
             verdict = database.verify(
                 structures_from(structures or ()),
-                _text_or_file(peaks),
-                peaks_1h=_text_or_file(peaks_1h),
+                text_or_file(peaks),
+                peaks_1h=text_or_file(peaks_1h),
                 solvent=solvent,
                 space=space.value,
                 stereoisomers=stereoisomers,
@@ -84,11 +82,3 @@ def verify(
             if report:
                 report.write_text(verdict.html(), encoding="utf-8")
         output.print_batch(results, "case", form, _COLUMNS, print_verdict, strict=strict)
-
-
-def _text_or_file(text: str | None) -> str | Path | None:
-    if text and os.path.isfile(text):  # noqa: PTH113 - Path raises on a name that is too long
-        return Path(text)
-    if text and text.lower().endswith(_FILE_SUFFIXES):
-        raise InputError(f"there is no file {text}")
-    return text

@@ -22,7 +22,8 @@ from shiftdb.features.space import Space
 from shiftdb.pipeline.prepare import atom_rows
 from shiftdb.predict.knowledge import Knowledge
 from shiftdb.records import PROTON, AtomRow, atomic_number, element_of
-from shiftdb.store import reading, vectors, writing
+from shiftdb.search.structures import RDKIT, fingerprints_of
+from shiftdb.store import reading, searching, vectors, writing
 from shiftdb.store.connection import Store, Transaction
 from shiftdb.store.revisions import loading
 from shiftdb.store.vectors import Derived
@@ -60,6 +61,21 @@ def learned_stage(knowledge: Knowledge, workers: Workers, progress: Progress) ->
     encoder = knowledge.snapshot().models.encoder
     work = partial(_encode, encoder)
     _fill(knowledge, "Learned vectors", [encoder], job, work, 400, workers, progress)
+
+
+def fingerprint_stage(store: Store, workers: Workers, progress: Progress) -> None:
+    def jobs() -> Iterator[dict[int, Structure]]:
+        for ids in chunks(lacking, 1000):
+            with store.transaction() as tx:
+                structures = reading.structures(tx, ids)
+            yield structures
+
+    with store.transaction() as tx:
+        lacking = searching.lacking_fingerprints(tx, RDKIT)
+    done = 0
+    for rows in workers.map(_fingerprints, jobs()):
+        searching.write_fingerprints(store, rows)
+        progress("Fingerprints", done := done + len(rows), len(lacking))
 
 
 def geometric_stage(knowledge: Knowledge, workers: Workers, progress: Progress) -> None:
@@ -111,6 +127,10 @@ def _fill(
         searched = [n for n in nuclei if not isinstance(space, Encoder) or space.knows(n)]
         knowledge.snapshot([*((n, None) for n in nuclei), *((n, space) for n in searched)])
         progress(f"Indexing {space.name}", 1, 1)
+
+
+def _fingerprints(structures: dict[int, Structure]) -> list[tuple[int, str, bytes, bytes, bytes]]:
+    return [(id_, RDKIT, *fingerprints_of(s.smiles)) for id_, s in structures.items()]
 
 
 def _codes(structures: dict[int, Structure]) -> dict[int, list[AtomRow]]:

@@ -23,7 +23,7 @@ from shiftdb.predict.neighbours import NEIGHBOURS
 from shiftdb.predict.query import Needs, Query, featurise, resonating
 from shiftdb.predict.signals import Answers, shifts_of
 from shiftdb.predict.trees import SMALLEST_RADIUS
-from shiftdb.records import parse_nucleus
+from shiftdb.records import parse_nuclei
 from shiftdb.results import Failure, Prediction, Shift
 from shiftdb.solvents import parse_solvent, solvent_code
 from shiftdb.workers import Workers, chunks
@@ -60,9 +60,7 @@ class Request:
             raise InputError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
         if not 0 <= evidence <= NEIGHBOURS:
             raise InputError(f"evidence must be from 0 to {NEIGHBOURS}; `neighbours` gives more")
-        names = [nucleus] if isinstance(nucleus, str) else nucleus or ()
-        nuclei = dict.fromkeys(parse_nucleus(part) for name in names for part in name.split(","))
-        return cls(tuple(nuclei), solvent_code(parse_solvent(solvent)), method, evidence)
+        return cls(parse_nuclei(nucleus), solvent_code(parse_solvent(solvent)), method, evidence)
 
 
 class Predictor:

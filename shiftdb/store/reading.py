@@ -132,3 +132,13 @@ def usable_peaks(tx: Transaction, molecules: list[int]) -> Sequence[Any]:
         WHERE molecule_id IN :ids ORDER BY molecule_id, spectrum_id, shift_id""",
         ids=molecules,
     )
+
+
+def assigned_peaks(tx: Transaction, spectra: list[int]) -> Sequence[Any]:
+    return tx.rows(
+        """SELECT u.spectrum_id, a.symmetry_class, u.ppm, a.hydrogens, u.shift_id, u.atom,
+            u.multiplicity
+        FROM usable_shift u JOIN atom a ON a.molecule_id = u.molecule_id AND a.atom = u.atom
+        WHERE u.spectrum_id IN :ids ORDER BY 1, 2, 3, 5""",
+        ids=spectra,
+    )

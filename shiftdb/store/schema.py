@@ -7,6 +7,7 @@ import tenacity
 
 from shiftdb.errors import SchemaError, StoreError
 from shiftdb.store.connection import Store, Transaction
+from shiftdb.store.roles import grant_roles
 
 _MIGRATIONS = files("shiftdb.migrations")
 # From file names, because Alembic is slow to import and is needed only to migrate.
@@ -44,6 +45,8 @@ def migrate(store: Store) -> tuple[str | None, str]:
         config = Config(attributes={"connection": tx.connection})
         config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
+        if store.dialect.name == "postgresql":
+            grant_roles(tx)
     return before, VERSIONS[-1]
 
 

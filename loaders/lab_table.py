@@ -1,0 +1,187 @@
+"""A lab's own table (CSV or xlsx): one row for each shift."""
+
+import csv
+import json
+import re
+import zipfile
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from rdkit import Chem
+
+from shiftdb.chem.parse import parse_structure
+from shiftdb.errors import InputError
+from shiftdb.loaders.peaks import checked_shift, positive_number, resonating_atom
+from shiftdb.loaders.text import pieces, suffix_of
+from shiftdb.records import MAX_KELVIN, MAX_MHZ, Peak, Record, Spectrum, parse_nucleus
+from shiftdb.spreadsheets import from_cell
+
+SUFFIXES = (".csv", ".tsv", ".xlsx")
+MAX_ROWS = 2_000_000
+_MAX_UNPACKED_BYTES = 1 << 30
+_MOST_TITLE_ROWS = 20
+
+_HEADERS = {
+    "structure": "structure smiles inchi molblock molfile",
+    "atom": "atom atomlabel label",
+    "atom_index": "atomindex",
+    "atom_number": "atomnumber atomno",
+    "nucleus": "nucleus",
+    "shift": "shift ppm chemicalshift δ delta",
+    "id": "id sourceid compoundid",
+    "source": "source",
+    "name": "name compound compoundname",
+    "spectrum": "spectrum",
+    "solvent": "solvent",
+    "temperature": "temperature temperaturek",
+    "celsius": "temperaturec",
+    "frequency": "frequency frequencymhz",
+    "multiplicity": "multiplicity",
+    "intensity": "intensity",
+    "assignment_method": "assignmentmethod",
+    "calculated_with": "calculatedwith",
+}
+_COLUMNS = {
+    spelling: name for name, spellings in _HEADERS.items() for spelling in spellings.split()
+}
+_CONDITIONS = (
+    "spectrum",
+    "solvent",
+    "temperature",
+    "celsius",
+    "frequency",
+    "assignment_method",
+    "calculated_with",
+)
+_LABEL = re.compile(r"([A-Za-z]{1,2})-?(\d{1,5})")
+
+
+def split_records(path: Path) -> Iterator[str]:
+    """The rows of each compound, as JSON."""
+    rows = _xlsx_rows(path) if suffix_of(path) == ".xlsx" else _csv_rows(path)
+    header = next(filter(None, map(_header, islice(rows, _MOST_TITLE_ROWS))), None)
+    if not header:
+        raise InputError(
+            f"{path} needs a header with the columns structure, atom, nucleus and shift"
+        )
+    compounds = defaultdict(list)
+    for number, cells in enumerate(rows):
+        if number >= MAX_ROWS:
+            raise InputError(f"{path} has over {MAX_ROWS:,} rows; split it")
+        if any(cell.strip() for cell in cells) and _header(cells) != header:
+            row = {
+                name: from_cell(cell)
+                for name, cell in zip(header, cells, strict=False)
+                if name and cell.strip()
+            }
+            if any(cell.strip() for cell in cells[len(header) :]):
+                row["surplus"] = " ".join(cells)[-60:]
+            structure = row.pop("structure", "")
+            compounds[row.get("source"), row.get("id", "").strip(), structure].append(
+                {k: v.strip() for k, v in row.items()}
+            )
+    for (*_, structure), own in compounds.items():
+        yield json.dumps([structure, own])
+
+
+def _header(cells: list[str]) -> list[str | None] | None:
+    keys = [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
+    names = [_COLUMNS.get(key) or _COLUMNS.get(key.removesuffix("ppm")) for key in keys]
+    if not {"structure", "nucleus", "shift"} <= set(names):
+        return None
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise InputError(f"the table has more than one column for the {twice[0]}")
+    return names
+
+
+def _csv_rows(path: Path) -> Iterator[list[str]]:
+    lines = (line + "\n" for line in pieces(path))
+    top = list(islice(lines, _MOST_TITLE_ROWS))
+    header = next((line for line in top if "nucleus" in line.casefold()), "")
+    try:
+        yield from csv.reader(
+            chain(top, lines), delimiter=max(",;\t", key=header.count), skipinitialspace=True
+        )
+    except csv.Error as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+
+
+def _xlsx_rows(path: Path) -> Iterator[list[str]]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(entry.file_size for entry in archive.infolist()) > _MAX_UNPACKED_BYTES:
+                raise ValueError("it unpacks to over 1 GB")
+        with path.open("rb") as file:
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[
+                :1
+            ]:
+                for row in sheet.iter_rows(values_only=True):
+                    yield ["" if cell is None else str(cell) for cell in row]
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise InputError(f"cannot read {path} as an xlsx workbook: {error}") from error
+
+
+def parse_record(text: str) -> Record:
+    structure, rows = json.loads(text)
+    if not structure:
+        raise InputError(f"{len(rows)} rows have no structure; repeat it on each row")
+    mol = parse_structure(structure)
+    name = next((row["name"] for row in rows if "name" in row), None)
+    record = Record(mol, source_id=rows[0].get("id"), name=name, source=rows[0].get("source"))
+    spectra = defaultdict(list)
+    for row in rows:
+        spectra[parse_nucleus(row.get("nucleus", "")), *map(row.get, _CONDITIONS)].append(row)
+    for number, ((nucleus, *_), own) in enumerate(spectra.items()):
+        try:
+            record.spectra.append(_spectrum(mol, nucleus, number, own))
+        except InputError as error:
+            record.problems.append(f"{name or structure[:40]}, {nucleus}: {error}")
+    if not record.spectra:
+        raise InputError("; ".join(record.problems))
+    return record
+
+
+def _spectrum(mol: Chem.Mol, nucleus: str, number: int, rows: list[dict[str, str]]) -> Spectrum:
+    def numeric(row: dict[str, str], name: str) -> str:
+        return row.get(name, "").replace(",", ".")
+
+    peaks = []
+    for row in rows:
+        if "surplus" in row:
+            raise InputError(f"the row ending {row['surplus']!r} has more cells than the header")
+        shift = checked_shift(numeric(row, "shift").removesuffix("ppm"), nucleus)
+        intensity = positive_number(numeric(row, "intensity"))
+        peaks.append(Peak(_atom(mol, row, nucleus), shift, row.get("multiplicity"), intensity))
+    first = rows[0]
+    kelvin = numeric(first, "temperature").removesuffix("K")
+    if re.fullmatch(r"-?\d+(\.\d+)?", celsius := numeric(first, "celsius")):
+        kelvin = f"{float(celsius) + 273.15:.2f}"
+    return Spectrum(
+        nucleus,
+        int(first["spectrum"])
+        if re.fullmatch(r"[0-9]{1,6}", first.get("spectrum", ""))
+        else number,
+        tuple(peaks),
+        first.get("solvent"),
+        positive_number(kelvin, MAX_KELVIN),
+        positive_number(numeric(first, "frequency").removesuffix("MHz"), MAX_MHZ),
+        first.get("assignment_method"),
+        first.get("calculated_with"),
+    )
+
+
+def _atom(mol: Chem.Mol, row: dict[str, str], nucleus: str) -> int:
+    """A bare number must say, by its column's name, whether it counts from 0 or from 1."""
+    for column, first in (("atom_index", 0), ("atom_number", 1)):
+        if number := re.fullmatch(r"([0-9]{1,5})(\.0)?", row.get(column, "")):
+            return resonating_atom(mol, int(number[1]) - first, nucleus, first)
+    if label := _LABEL.fullmatch(row.get("atom", "")):
+        return resonating_atom(mol, int(label[2]) - 1, nucleus, first_number=1)
+    raise InputError(
+        f"the atom {row.get('atom', '')!r} could be off by one; write a label such as C4 (from 1), "
+        "or name the column atom_index (from 0) or atom_number (from 1)"
+    )

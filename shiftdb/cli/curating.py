@@ -1,0 +1,118 @@
+"""Commands that find, check, repair and export what is stored."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import shiftdb
+from shiftdb.cli import console, output
+from shiftdb.cli.options import Db, Format, Nuclei, Output, Solvent, structures_from, text_or_file
+
+app = typer.Typer()
+
+Source = Annotated[str | None, typer.Option(help="Only this collection.")]
+
+
+@app.command()
+def search(
+    peaks: Annotated[str | None, typer.Option(metavar="TEXT_OR_FILE", help="13C or 1H.")] = None,
+    peaks_1h: Annotated[str | None, typer.Option("--peaks-1h", help="Unlabelled 1H peaks.")] = None,
+    partial: Annotated[bool, typer.Option("--partial", help="The peaks are only some.")] = False,
+    substructure: Annotated[str | None, typer.Option(help="SMARTS; [C:1] marks an atom.")] = None,
+    similar: Annotated[str | None, typer.Option(metavar="STRUCTURE", help="By Tanimoto.")] = None,
+    formula: Annotated[str | None, typer.Option(help="Such as C9H8O4.")] = None,
+    name: Annotated[str | None, typer.Option(help="Part of a name, in any case.")] = None,
+    identifier: Annotated[str | None, typer.Option("--id", help="Source id or InChIKey.")] = None,
+    hose: Annotated[str | None, typer.Option(help="A HOSE code of any radius.")] = None,
+    nucleus: Nuclei = None,
+    solvent: Solvent = None,
+    source: Source = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-k", min=1, help="Default: 20 if ranked, else all.")
+    ] = None,
+    form: Output = Format.table,
+    db: Db = None,
+) -> None:
+    """Find stored compounds. All criteria can be combined."""
+    from shiftdb.search.searcher import distribution_of
+
+    with shiftdb.open(db) as database:
+        hits = database.search(
+            text_or_file(peaks),
+            peaks_1h=text_or_file(peaks_1h),
+            partial=partial,
+            substructure=substructure,
+            similar=structures_from([similar])[0] if similar else None,
+            formula=formula,
+            name=name,
+            identifier=identifier,
+            hose=hose,
+            nucleus=nucleus,
+            solvent=solvent,
+            source=source,
+            limit=limit,
+        )
+    rows = [hit.to_dict() for hit in hits]
+    if form != Format.json:
+        for row in rows:
+            values = dict.fromkeys(f"{s['nucleus']} {s['ppm']:g}" for s in row["shifts"])
+            row["shifts"] = ", ".join(values)
+    output.print_rows(rows, form)
+    if form == Format.table and (spread := distribution_of(hits)):
+        print()
+        output.print_table(spread)
+    output.print_notice() if hits else console.note("Nothing was found.")
+
+
+@app.command()
+def audit(
+    nucleus: Nuclei = None,
+    source: Source = None,
+    apply: Annotated[
+        list[int] | None,
+        typer.Option(metavar="SPECTRUM_ID", help="Make the repair that the last audit proposed."),
+    ] = None,
+    form: Output = Format.table,
+    db: Db = None,
+) -> None:
+    """Rank suspect spectra and name the likely repair. No spectrum changes without --apply."""
+    with shiftdb.open(db) as database, console.progress() as progress:
+        for spectrum in apply or ():
+            console.note(f"Repaired spectrum {spectrum}: {database.apply_finding(spectrum)}")
+        if apply:
+            return
+        findings = database.audit(nucleus=nucleus, source=source, progress=progress)
+    rows = [finding.to_dict() for finding in findings]
+    if form == Format.table:
+        shown = ("spectrum_id", "source_id", "nucleus", "kind", "score", "explanation")
+        rows = [{name: row[name] for name in shown} for row in rows]
+    output.print_rows(rows, form)
+    output.print_notice() if findings else console.note("No spectrum looks suspect.")
+
+
+@app.command()
+def undo(
+    change: Annotated[
+        int | None, typer.Argument(help="A change_id of edit_history. Default: the latest.")
+    ] = None,
+    form: Output = Format.table,
+    db: Db = None,
+) -> None:
+    """Take back an edit, however it was made."""
+    with shiftdb.open(db) as database:
+        output.print_rows([asdict(row) for row in database.undo(change)], form)
+
+
+@app.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="*.sd, *.nmredata.sdf or *.csv; also *.gz.")],
+    source: Source = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace an existing file.")] = False,
+    db: Db = None,
+) -> None:
+    """Write the accepted spectra, with their edits."""
+    with shiftdb.open(db) as database:
+        count = database.export(file, source=source, overwrite=force)
+    console.note(f"Wrote {count:,} records to {file}.")

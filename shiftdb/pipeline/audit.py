@@ -1,0 +1,103 @@
+"""Judging every stored spectrum by predictions that never saw its molecule."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from shiftdb.encoder.runtime import prediction_of
+from shiftdb.errors import InputError, NoDataError
+from shiftdb.observations import observation_ids, spectra_of
+from shiftdb.predict.knowledge import Knowledge
+from shiftdb.predict.methods import Blend
+from shiftdb.predict.predictor import EMPTY
+from shiftdb.predict.signals import INTERVAL
+from shiftdb.records import CARBON, PROTON
+from shiftdb.store import reading, searching
+from shiftdb.store.findings import Finding, replace_findings
+from shiftdb.verify.repairs import Signal, best_repair
+from shiftdb.workers import Progress, chunks
+
+NUCLEI = (CARBON, PROTON)
+# The 90% interval of Student's t with four degrees of freedom, in scales.
+_INTERVAL_WIDTH = 4.26
+# One ensemble member errs this much more than the blend that the intervals are fitted to.
+_ONE_MEMBER = 1.15
+
+
+def audit(
+    knowledge: Knowledge, nuclei: Sequence[str], source: str | None, progress: Progress
+) -> list[Finding]:
+    if unknown := set(nuclei) - set(NUCLEI):
+        raise InputError(f"the audit covers 13C and 1H, not {unknown.pop()}")
+    encoder = knowledge.snapshot().models.encoder
+    findings: list[Finding] = []
+    audited: list[int] = []
+    for nucleus in filter(encoder.knows, nuclei or NUCLEI):
+        method = knowledge.snapshot([(nucleus, encoder)]).method("auto", nucleus, encoder)
+        assert isinstance(method, Blend)
+        if method.index.pending:
+            raise NoDataError("some molecules have no learned vectors yet: run `shiftdb rebuild`")
+        with knowledge.store.transaction() as tx:
+            spectra = searching.spectra(tx, searching.Filters((nucleus,), source=source))
+        spectra = np.intersect1d(spectra, spectra_of(method.reference.rows)).astype(int).tolist()
+        done = 0
+        for some in chunks(spectra, 500):
+            findings += _judge(knowledge, method, some)
+            progress(f"Auditing {nucleus}", done := done + len(some), len(spectra))
+        audited += spectra
+    if not audited:
+        raise NoDataError(EMPTY.format(f"{source} " if source else ""))
+    replace_findings(knowledge.store, audited, findings)
+    return sorted(findings, key=lambda finding: (-finding.score, finding.spectrum_id))
+
+
+def _judge(knowledge: Knowledge, method: Blend, spectra: list[int]) -> Iterator[Finding]:
+    rows, nucleus = method.reference.rows, method.reference.nucleus
+    positions = np.isin(spectra_of(rows), spectra).nonzero()[0]
+    estimate, _ = method.estimate(method.stored_atoms(positions))
+    # The blend holds three members that have seen a training molecule; the fourth has not.
+    seen = knowledge.snapshot().models.encoder.has_seen(rows["skeleton"][positions])
+    predicted = np.where(seen, method.held_out(positions), estimate.ppm).tolist()
+    low, high = method.errors(estimate).quantiles(INTERVAL)
+    scales = ((high - low) / _INTERVAL_WIDTH * np.where(seen, _ONE_MEMBER, 1)).tolist()
+    gaps = prediction_of(method.index.vectors, nucleus)["split"][positions].tolist()
+    place = {id_: number for number, id_ in enumerate(rows["id"][positions].tolist())}
+
+    with knowledge.store.transaction() as tx:
+        peaks, origins = reading.assigned_peaks(tx, spectra), reading.origins(tx, spectra)
+    for spectrum, own in groupby(peaks, lambda peak: peak[0]):
+        signals = []
+        for number, in_class in groupby(own, lambda peak: peak[1]):
+            values = [list(same) for _, same in groupby(in_class, lambda peak: peak[2])]
+            row = place.get(observation_ids(spectrum, number))
+            for same in values if row is not None else ():
+                assert row is not None  # it was added after the snapshot otherwise
+                _, _, ppm, hydrogens, ids, atoms, letters = map(list, zip(*same, strict=True))
+                split = gaps[row] * (len(values) > 1)
+                signals.append(
+                    Signal(
+                        ids,
+                        atoms,
+                        ppm[0],
+                        letters,
+                        hydrogens[0],
+                        predicted[row],
+                        split,
+                        scales[row],
+                    )
+                )
+        if signals and (repair := best_repair(spectrum, nucleus, signals)):
+            origin = origins[spectrum]
+            yield Finding(
+                origin.source_id,
+                nucleus,
+                repair.kind,
+                tuple(repair.atoms),
+                round(float(repair.score), 1),
+                repair.explanation,
+                spectrum,
+                origin.source,
+                origin.smiles,
+                tuple(repair.edits),
+            )

@@ -1,0 +1,1 @@
+"""Finding stored compounds by spectrum, structure or text."""

@@ -1,0 +1,222 @@
+"""Combining criteria. Each narrows the molecules; peaks or a similar structure rank them."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from rdkit import Chem
+
+from shiftdb.chem.graph import SYMBOLS
+from shiftdb.chem.parse import as_molecule
+from shiftdb.chem.structure import Structure, canonicalise
+from shiftdb.errors import InputError, NoDataError
+from shiftdb.peaklist import PeakList
+from shiftdb.predict.knowledge import Knowledge
+from shiftdb.predict.predictor import EMPTY
+from shiftdb.results import Row
+from shiftdb.search.spectra import SHORTLIST, Spectra
+from shiftdb.search.structures import Library, parse_query
+from shiftdb.store import reading, searching
+from shiftdb.store.connection import Transaction
+from shiftdb.store.searching import Filters
+
+_HOSE = re.compile(r"([A-Z][a-z]?-\d+[^;]*;)([^()/]*[(/)].*)?")
+
+
+@dataclass(frozen=True)
+class Criteria:
+    peaks: PeakList | None = None
+    partial: bool = False
+    substructure: str | None = None
+    similar: str | Chem.Mol | None = None
+    formula: str | None = None
+    name: str | None = None
+    identifier: str | None = None
+    hose: str | None = None
+
+
+@dataclass(frozen=True)
+class Hit:
+    rank: int
+    score: float
+    smiles: str
+    source_id: str
+    source: str
+    name: str | None
+    formula: str
+    molecule_id: int
+    shifts: tuple[Row, ...]
+    """Of the atoms that a substructure marks or a HOSE code matches: nucleus, atom, ppm."""
+    structure: Structure = field(repr=False, compare=False)
+
+    def to_dict(self) -> Row:
+        return {key: value for key, value in vars(self).items() if key != "structure"}
+
+    def _repr_svg_(self) -> str:
+        from shiftdb.draw.molecule import MARKED, molecule_svg
+
+        notes = {shift["atom"]: f"{shift['ppm']:g}" for shift in self.shifts}
+        return molecule_svg(self.structure, notes, dict.fromkeys(notes, MARKED), (300, 200))
+
+
+def distribution_of(hits: list[Hit]) -> list[Row]:
+    """For each nucleus, the percentiles of the hits' marked shifts."""
+    values = defaultdict(list)
+    for shift in (shift for hit in hits for shift in hit.shifts):
+        values[shift["nucleus"]].append(shift["ppm"])
+    levels = {"lowest": 0, "p5": 5, "p25": 25, "median": 50, "p75": 75, "p95": 95, "highest": 100}
+    return [
+        {"nucleus": nucleus, "shifts": len(own)}
+        | dict(
+            zip(levels, np.percentile(own, list(levels.values())).round(2).tolist(), strict=True)
+        )
+        for nucleus, own in sorted(values.items())
+    ]
+
+
+class Searcher:
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._library = Library()
+        self._spectra: dict[str, Spectra] = {}
+
+    def search(self, criteria: Criteria, filters: Filters, limit: int | None) -> list[Hit]:
+        if criteria == Criteria(partial=criteria.partial) and not filters:
+            raise InputError("give something to search for, such as peaks or a substructure")
+        if limit is not None and limit < 1:
+            raise InputError("the limit must be at least 1")
+        if not self._knowledge.snapshot().nuclei:
+            raise NoDataError(EMPTY.format(""))
+        with self._knowledge.store.transaction() as tx:
+            among, stored_atoms = _by_text(tx, criteria, filters)
+            canonical_atoms: dict[int, list[int]] = {}
+            if criteria.substructure is not None or criteria.similar is not None:
+                library = self._library = self._library.caught_up(tx)
+            if criteria.substructure is not None:
+                canonical_atoms = library.containing(parse_query(criteria.substructure), among)
+                among = set(canonical_atoms)
+        scores = dict.fromkeys(among or (), 1.0)
+        if criteria.similar is not None:
+            scores = library.similarities(canonicalise(as_molecule(criteria.similar)).smiles)
+            scores = {m: score for m, score in scores.items() if among is None or m in among}
+            among = set(scores)
+        spectra: dict[int, int] = {}
+        if criteria.peaks:
+            size = max(SHORTLIST, 2 * (limit or 0))
+            by_peaks, spectra = self._by_peaks(
+                criteria.peaks, criteria.partial, filters, among, size
+            )
+            scores = {m: score * scores.get(m, 1) for m, score in by_peaks.items() if score > 0}
+        ranked = sorted(scores, key=lambda molecule: (-scores[molecule], molecule))[:limit]
+
+        with self._knowledge.store.transaction() as tx:
+            structures = reading.structures(tx, ranked)
+            labels = searching.labels(tx, ranked, filters.source)
+            origins = reading.origins(tx, [spectra[m] for m in ranked if m in spectra])
+            marked = {
+                (m, atom)
+                for m in ranked
+                for atom in (
+                    *stored_atoms.get(m, ()),
+                    *(structures[m].input_atoms[atom] for atom in canonical_atoms.get(m, ())),
+                )
+            }
+            shifts = defaultdict(list)
+            for molecule, atom, nucleus, ppm in (
+                searching.shifts(tx, ranked, filters) if marked else ()
+            ):
+                if (molecule, atom) in marked:
+                    shifts[molecule].append({"nucleus": nucleus, "atom": atom, "ppm": ppm})
+        hits = []
+        for rank, m in enumerate(ranked, start=1):
+            record = origins[spectra[m]] if m in spectra else labels[m]
+            hits.append(
+                Hit(
+                    rank,
+                    round(scores[m], 4),
+                    structures[m].smiles,
+                    record.source_id,
+                    record.source,
+                    record.name,
+                    labels[m].formula,
+                    m,
+                    tuple(shifts[m]),
+                    structures[m],
+                )
+            )
+        return hits
+
+    def _by_peaks(
+        self, peaks: PeakList, partial: bool, filters: Filters, among: set[int] | None, size: int
+    ) -> tuple[dict[int, float], dict[int, int]]:
+        """Each molecule's mean score over the nuclei, and its best spectrum."""
+        references = self._knowledge.snapshot([(n, None) for n in peaks.nuclei]).references
+        searched = []
+        for nucleus in (nucleus for nucleus in peaks.nuclei if len(references[nucleus])):
+            spectra = self._spectra.get(nucleus)
+            if not spectra or spectra.reference is not references[nucleus]:
+                spectra = self._spectra[nucleus] = Spectra(references[nucleus])
+            allowed = np.ones(len(spectra.ids), bool)
+            if among is not None:
+                allowed &= np.isin(spectra.molecules, list(among))
+            if own := replace(filters, nuclei=()):
+                with self._knowledge.store.transaction() as tx:
+                    allowed &= np.isin(spectra.ids, searching.spectra(tx, own))
+            searched.append((spectra, allowed, peaks.of(nucleus)))
+        shortlisted = [
+            s.molecules[s.shortlist(own, allowed, partial, size)] for s, allowed, own in searched
+        ]
+        scores: dict[int, float] = defaultdict(float)
+        best_spectra: dict[int, int] = {}
+        for spectra, allowed, own_peaks in searched:
+            places = (allowed & np.isin(spectra.molecules, np.concatenate(shortlisted))).nonzero()[
+                0
+            ]
+            scored = sorted((spectra.score(p, own_peaks, partial), -p) for p in places.tolist())
+            best = {
+                int(spectra.molecules[-p]): (score, int(spectra.ids[-p])) for score, p in scored
+            }
+            for molecule, (score, spectrum) in best.items():
+                scores[molecule] += score * len(own_peaks) / len(peaks.peaks)
+                best_spectra.setdefault(molecule, spectrum)
+        return scores, best_spectra
+
+
+def _by_text(
+    tx: Transaction, criteria: Criteria, filters: Filters
+) -> tuple[set[int] | None, dict[int, list[int]]]:
+    """The molecules that SQL allows (None for all), and the atoms that a HOSE code matched."""
+    sets = [searching.passing(tx, filters)] if filters else []
+    atoms = defaultdict(list)
+    if criteria.formula is not None:
+        sets.append(searching.by_formula(tx, _hill_order(criteria.formula)))
+    if criteria.name is not None:
+        wanted = criteria.name.strip().casefold()
+        sets.append([m for m, name in searching.names(tx) if wanted in name.casefold()])
+    if criteria.identifier is not None:
+        sets.append(searching.by_identifier(tx, criteria.identifier.strip().replace("\0", "")))
+    if criteria.hose is not None:
+        for molecule, atom in searching.by_hose_prefix(tx, _hose_prefix(criteria.hose)):
+            atoms[molecule].append(atom)
+        sets.append(list(atoms))
+    return set(sets[0]).intersection(*sets[1:]) if sets else None, atoms
+
+
+def _hill_order(formula: str) -> str:
+    text = re.sub(r"\s", "", formula).translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789"))
+    parsed = re.fullmatch(r"((?:[A-Z][a-z]?\d{0,4})+)([+-]\d*)?", text)
+    counts: Counter[str] = Counter()
+    for symbol, count in re.findall(r"([A-Z][a-z]?)(\d*)", parsed[1] if parsed else ""):
+        counts[symbol] += int(count or 1)
+    if not parsed or not set(counts) <= set(SYMBOLS):
+        raise InputError(f"cannot read the formula {formula[:60]!r}; write it like C9H8O4")
+    order = sorted(counts, key=lambda symbol: (symbol != "C", symbol != "H", symbol))
+    return "".join(f"{s}{counts[s] if counts[s] > 1 else ''}" for s in order) + (parsed[2] or "")
+
+
+def _hose_prefix(code: str) -> str:
+    """Without the empty spheres that pad a code of radius 1 to 3."""
+    if not _HOSE.fullmatch(code := code.strip()) or not code.isprintable():
+        raise InputError(f"cannot read the HOSE code {code[:60]!r}; write it like C-4;O(C//)")
+    return re.sub(r"(?<=[(/])/*\)$", "", code)

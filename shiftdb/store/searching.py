@@ -1,0 +1,113 @@
+"""The queries behind `search`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from shiftdb.store.connection import Store, Transaction
+from shiftdb.store.revisions import loading
+
+_USABLE = "status = 'accepted' AND calculated_with IS NULL AND replaced_by IS NULL"
+
+
+@dataclass(frozen=True)
+class Filters:
+    """On usable spectra. A molecule passes if one of its spectra does."""
+
+    nuclei: tuple[str, ...] = ()
+    solvent: str | None = None
+    source: str | None = None
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def condition(self) -> tuple[str, dict[str, Any]]:
+        tests = {
+            "nuclei": "nucleus IN :nuclei",
+            "solvent": "solvent = :solvent",
+            "source": "source = :source",
+        }
+        values = {k: list(v) if k == "nuclei" else v for k, v in vars(self).items() if v}
+        return " AND ".join([_USABLE, *(tests[name] for name in values)]), values
+
+
+def spectra(tx: Transaction, filters: Filters) -> list[int]:
+    condition, values = filters.condition()
+    return tx.column(f"SELECT id FROM spectrum WHERE {condition} ORDER BY id", **values)
+
+
+def passing(tx: Transaction, filters: Filters) -> list[int]:
+    condition, values = filters.condition()
+    return tx.column(f"SELECT DISTINCT molecule_id FROM spectrum WHERE {condition}", **values)
+
+
+def by_formula(tx: Transaction, formula: str) -> list[int]:
+    return tx.column("SELECT id FROM molecule WHERE formula = :formula", formula=formula)
+
+
+def names(tx: Transaction) -> Sequence[tuple[int, str]]:
+    """Compared in Python, as the two databases fold the case of non-ASCII letters differently."""
+    return tx.rows("SELECT molecule_id, name FROM record WHERE name IS NOT NULL")
+
+
+def by_identifier(tx: Transaction, identifier: str) -> list[int]:
+    return tx.column(
+        """SELECT molecule_id FROM record WHERE source_id = :text
+        UNION SELECT id FROM molecule WHERE inchikey = :text OR substr(inchikey, 1, 14) = :text""",
+        text=identifier,
+    )
+
+
+def by_hose_prefix(tx: Transaction, prefix: str) -> Sequence[tuple[int, int]]:
+    return tx.rows(
+        "SELECT molecule_id, atom FROM atom WHERE substr(hose, 1, :size) = :prefix ORDER BY 1, 2",
+        size=len(prefix),
+        prefix=prefix,
+    )
+
+
+def labels(tx: Transaction, molecules: list[int], source: str | None) -> dict[int, Any]:
+    """For each molecule its first record, in `source` if it has one there."""
+    rows = tx.rows(
+        """SELECT m.id, r.source, r.source_id, r.name, m.formula
+        FROM molecule m JOIN record r ON r.molecule_id = m.id WHERE m.id IN :ids
+        ORDER BY r.source = :source, r.id DESC""",
+        ids=molecules,
+        source=source or "",
+    )
+    return {row.id: row for row in rows}
+
+
+def shifts(tx: Transaction, molecules: list[int], filters: Filters) -> Sequence[Any]:
+    condition, values = filters.condition()
+    return tx.rows(
+        f"""SELECT molecule_id, atom, nucleus, ppm
+        FROM spectrum JOIN shift ON shift.spectrum_id = spectrum.id
+        WHERE molecule_id IN :ids AND {condition} ORDER BY shift.id""",
+        ids=molecules,
+        **values,
+    )
+
+
+def fingerprints(tx: Transaction, rdkit: str, after: int) -> Sequence[Any]:
+    """NULL where they have not been computed by this RDKit."""
+    return tx.rows(
+        """SELECT id, smiles, pattern, morgan, mol FROM molecule
+        LEFT JOIN fingerprint ON molecule_id = id AND rdkit = :rdkit WHERE id > :after ORDER BY id""",
+        rdkit=rdkit,
+        after=after,
+    )
+
+
+def lacking_fingerprints(tx: Transaction, rdkit: str) -> list[int]:
+    return tx.column(
+        """SELECT id FROM molecule EXCEPT SELECT molecule_id FROM fingerprint WHERE rdkit = :rdkit
+        ORDER BY 1""",
+        rdkit=rdkit,
+    )
+
+
+def write_fingerprints(store: Store, rows: Sequence[tuple[int, str, bytes, bytes, bytes]]) -> None:
+    with loading(store) as tx:
+        tx.run("DELETE FROM fingerprint WHERE molecule_id IN :ids", ids=[row[0] for row in rows])
+        tx.copy("fingerprint (molecule_id, rdkit, pattern, morgan, mol)", rows)
