@@ -54,7 +54,8 @@ def audit(url):
             letters = {peak.atom: peak.multiplicity or "" for peak in spectrum.peaks}
             peaks = "".join(f"{ppm};0.0{letters[atom]};{atom}|" for atom, ppm in shifts.items())
             records.append(
-                f"{record.molblock}> <ID>\n{record.source_id}\n\n> <Spectrum 13C 0>\n{peaks}\n\n$$$$\n"
+                f"{record.molblock}> <ID>\n{record.source_id}\n\n"
+                f"> <Spectrum 13C 0>\n{peaks}\n\n$$$$\n"
             )
     with tempfile.TemporaryDirectory() as folder, shiftdb.open(url) as db:
         (path := Path(folder) / "planted.sd").write_text("".join(records))
@@ -95,7 +96,8 @@ def search(url):
             first.append(best == molecule)
             alike.append(skeletons[best] == skeletons[molecule])
         print(
-            f"first: {sum(first) / 10}%, or a stereoisomer: {sum(alike) / 10}%; {time.perf_counter() - start:.0f} ms each"
+            f"first: {sum(first) / 10}%, or a stereoisomer: {sum(alike) / 10}%; "
+            f"{time.perf_counter() - start:.0f} ms each"
         )
 
         db.search(substructure="[U]")
@@ -111,7 +113,8 @@ def search(url):
             ours = time.perf_counter() - start
             assert {hit.molecule_id for hit in hits} == scanned
             print(
-                f"{smarts}: {len(hits)} hits in {ours:.3f} s; scan {scan:.3f} s, {(scan + parsing) / ours:.0f} times with reading"
+                f"{smarts}: {len(hits)} hits in {ours:.3f} s; scan {scan:.3f} s, "
+                f"{(scan + parsing) / ours:.0f} times with reading"
             )
 
 

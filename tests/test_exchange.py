@@ -76,7 +76,8 @@ def test_nmredata(tmp_path):
         "NMREDATA_VERSION": "1.1\\",
         "NMREDATA_SOLVENT": "CDCl3\\",
         "NMREDATA_TEMPERATURE": "298.5 K\\",
-        "NMREDATA_ASSIGNMENT": 'a, 18.4, 1\\;a comment\nb, 58.\n3, 2\\\n<"x, y">, 3.72, H2\\\nInterchangeable=a, b\\',
+        "NMREDATA_ASSIGNMENT": "a, 18.4, 1\\;a comment\nb, 58.\n3, 2\\\n"
+        '<"x, y">, 3.72, H2\\\nInterchangeable=a, b\\',
     }
     assert parsed(write(tmp_path, record("CCO", **fields))) == parsed(
         write(tmp_path, TABLE, name="a.csv")
@@ -96,7 +97,8 @@ def test_an_export_ingests_to_the_same_data(db, url, empty, empty_url, tmp_path,
     db.export(tmp_path / name)
     (report,) = empty.ingest(tmp_path / name, with_3d=False)
     assert not report.problems and not report.changed
-    columns = "source, source_id, name, smiles, nucleus, symmetry_class, ppm, solvent, temperature, frequency, calculated_with"
+    columns = """source, source_id, name, smiles, nucleus, symmetry_class, ppm, solvent,
+        temperature, frequency, calculated_with"""
     query = f"SELECT {columns}{'' if 'csv' in name else ', atom'} FROM shift_detail"
     assert sorted(sql(empty_url, query), key=str) == sorted(sql(url, query), key=str)
 

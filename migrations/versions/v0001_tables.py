@@ -1,39 +1,28 @@
 """Tables."""
 
 import uuid
-from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
 
+from shiftdb.migrations.ddl import (
+    Big,
+    BigId,
+    Blob,
+    Flag,
+    Int,
+    Real,
+    Small,
+    Text,
+    check,
+    column,
+    identity,
+    link,
+    optional,
+)
+
 revision = "0001"
 down_revision = None
-
-# SQLite numbers rows only in a column declared INTEGER.
-BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
-Small, Int, Big, Real = sa.SmallInteger(), sa.Integer(), sa.BigInteger(), sa.Double[float]()
-Text, Blob, Flag = sa.Text(), sa.LargeBinary(), sa.Boolean()
-
-
-def column(name: str, kind: Any, comment: str, *more: Any, **options: Any) -> sa.Column[Any]:
-    return sa.Column(name, kind, *more, comment=comment, **{"nullable": False, **options})
-
-
-def optional(name: str, kind: Any, comment: str) -> sa.Column[Any]:
-    return column(name, kind, comment, nullable=True)
-
-
-def identity(kind: Any = Int) -> sa.Column[Any]:
-    return column("id", kind, "Row number.", primary_key=True)
-
-
-def link(table: str, comment: str, **options: Any) -> sa.Column[Any]:
-    key = sa.ForeignKey(f"{table}.id", name=f"{table}_exists")
-    return column(f"{table}_id", Int, comment, key, **options)
-
-
-def check(name: str, condition: str) -> sa.CheckConstraint:
-    return sa.CheckConstraint(condition, name=name)
 
 
 def upgrade() -> None:

@@ -1,6 +1,6 @@
 """Views."""
 
-from alembic import op
+from shiftdb.migrations.ddl import create_views
 
 revision = "0003"
 down_revision = "0002"
@@ -34,7 +34,4 @@ VIEWS = {
 
 
 def upgrade() -> None:
-    for name, (comment, query) in VIEWS.items():
-        op.execute(f"CREATE VIEW {name} AS {query}")
-        if op.get_bind().dialect.name == "postgresql":
-            op.execute(f"COMMENT ON VIEW {name} IS $${comment}$$")
+    create_views(VIEWS)

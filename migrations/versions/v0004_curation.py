@@ -1,7 +1,8 @@
 """What curators and searches need: findings, undoing, fingerprints and views."""
 
-import sqlalchemy as sa
 from alembic import op
+
+from shiftdb.migrations.ddl import Big, Blob, Real, Text, column, create_views, link
 
 revision = "0004"
 down_revision = "0003"
@@ -9,10 +10,10 @@ down_revision = "0003"
 VIEWS = {
     "shift_detail": (
         "Every shift with its structure, environment and conditions.",
-        """SELECT sh.id AS shift_id, sh.spectrum_id, sp.molecule_id, sp.source, sp.source_id, r.name,
-            m.smiles, m.formula, sp.nucleus, sh.atom, a.element, a.hydrogens, a.symmetry_class,
-            a.hose, sh.ppm, sh.multiplicity, sp.solvent, sp.temperature, sp.frequency,
-            sp.calculated_with, sp.status, sp.replaced_by
+        """SELECT sh.id AS shift_id, sh.spectrum_id, sp.molecule_id, sp.source, sp.source_id,
+            r.name, m.smiles, m.formula, sp.nucleus, sh.atom, a.element, a.hydrogens,
+            a.symmetry_class, a.hose, sh.ppm, sh.multiplicity, sp.solvent, sp.temperature,
+            sp.frequency, sp.calculated_with, sp.status, sp.replaced_by
         FROM shift sh JOIN spectrum sp ON sp.id = sh.spectrum_id
         JOIN record r ON r.id = sp.record_id JOIN molecule m ON m.id = sp.molecule_id
         JOIN atom a ON a.molecule_id = sp.molecule_id AND a.atom = sh.atom""",
@@ -30,7 +31,7 @@ VIEWS = {
         """SELECT u.spectrum_id, u.molecule_id, u.source_id, u.nucleus, u.solvent, a.symmetry_class,
             min(u.atom) AS atom, avg(u.ppm) AS ppm
         FROM usable_shift u JOIN atom a ON a.molecule_id = u.molecule_id AND a.atom = u.atom
-        GROUP BY u.spectrum_id, u.molecule_id, u.source_id, u.nucleus, u.solvent, a.symmetry_class""",
+        GROUP BY 1, 2, 3, 4, 5, 6""",
     ),
     "spectrum_disagreement": (
         "Each pair of usable spectra of one molecule and nucleus, and how far apart they are.",
@@ -45,8 +46,9 @@ VIEWS = {
     "shift_residual": (
         "Each usable shift minus its prediction by a network that never saw its skeleton.",
         """SELECT *, ppm - expected AS residual FROM (
-            SELECT u.shift_id, u.spectrum_id, u.molecule_id, u.source, u.source_id, u.nucleus, u.atom,
-                u.ppm, CASE u.nucleus WHEN '1H' THEN proton_ppm ELSE own_ppm END AS expected
+            SELECT u.shift_id, u.spectrum_id, u.molecule_id, u.source, u.source_id, u.nucleus,
+                u.atom, u.ppm,
+                CASE u.nucleus WHEN '1H' THEN proton_ppm ELSE own_ppm END AS expected
             FROM usable_shift u JOIN atom a ON a.molecule_id = u.molecule_id AND a.atom = u.atom
             JOIN expected_shift e
                 ON e.molecule_id = a.molecule_id AND e.symmetry_class = a.symmetry_class
@@ -75,48 +77,29 @@ VIEWS = {
 
 
 def upgrade() -> None:
-    def column(
-        name: str, kind: type[sa.types.TypeEngine], comment: str, **options: bool
-    ) -> sa.Column:  # type: ignore[type-arg]
-        return sa.Column(name, kind, comment=comment, nullable=False, **options)  # type: ignore[arg-type]
-
     op.create_table(
         "undo_log",
-        column(
-            "edit_id", sa.BigInteger, "A row of edit_log.", primary_key=True, autoincrement=False
-        ),
-        column("role", sa.Text, "undone, or undoing for an edit that took another back."),
+        column("edit_id", Big, "A row of edit_log.", primary_key=True, autoincrement=False),
+        column("role", Text, "undone, or undoing for an edit that took another back."),
         comment="Which edits `shiftdb undo` has dealt with.",
     )
     op.create_table(
         "finding",
-        column(
-            "spectrum_id",
-            sa.Integer,
-            "The suspect spectrum.",
-            primary_key=True,
-            autoincrement=False,
-        ),
-        column("kind", sa.Text, "swap, offset, typo, multiplicity or structure."),
-        column("atoms", sa.Text, "JSON list of the atoms concerned."),
-        column("score", sa.Double, "Log likelihood that the repair gains; higher is surer."),
-        column("explanation", sa.Text, "The finding in words."),
-        column("repair", sa.Text, "JSON list of edits: table, id, column, old and new value."),
-        sa.ForeignKeyConstraint(["spectrum_id"], ["spectrum.id"], name="spectrum_exists"),
+        link("spectrum", "The suspect spectrum.", primary_key=True),
+        column("kind", Text, "swap, offset, typo, multiplicity or structure."),
+        column("atoms", Text, "JSON list of the atoms concerned."),
+        column("score", Real, "Log likelihood that the repair gains; higher is surer."),
+        column("explanation", Text, "The finding in words."),
+        column("repair", Text, "JSON list of edits: table, id, column, old and new value."),
         comment="The result of the last `shiftdb audit`.",
     )
     op.create_table(
         "fingerprint",
-        column("molecule_id", sa.Integer, "The molecule.", primary_key=True, autoincrement=False),
-        column("rdkit", sa.Text, "The RDKit version that computed it."),
-        column("pattern", sa.LargeBinary, "2048 bits that screen substructure queries."),
-        column("morgan", sa.LargeBinary, "2048-bit Morgan fingerprint of radius 2."),
-        column("mol", sa.LargeBinary, "RDKit's binary form of smiles, which is quick to read."),
-        sa.ForeignKeyConstraint(["molecule_id"], ["molecule.id"], name="molecule_exists"),
+        link("molecule", "The molecule.", primary_key=True),
+        column("rdkit", Text, "The RDKit version that computed it."),
+        column("pattern", Blob, "2048 bits that screen substructure queries."),
+        column("morgan", Blob, "2048-bit Morgan fingerprint of radius 2."),
+        column("mol", Blob, "RDKit's binary form of smiles, which is quick to read."),
         comment="What structure searches scan.",
     )
-    is_postgresql = op.get_bind().dialect.name == "postgresql"
-    for name, (comment, query) in VIEWS.items():
-        op.execute(f"CREATE VIEW {name} AS {query}")
-        if is_postgresql:
-            op.execute(f"COMMENT ON VIEW {name} IS $${comment}$$")
+    create_views(VIEWS)

@@ -71,8 +71,8 @@ def _sd(file: TextIO, record: Stored) -> None:
     fields = {id_field: _one_line(record.source_id)}
     for spectrum in record.spectra:
         fields[f"Spectrum {spectrum.nucleus} {spectrum.number}"] = "".join(
-            f"{p.ppm};{p.intensity or 0.0}{_one_line(p.multiplicity or '').replace('|', '/')};{p.atom}|"
-            for p in spectrum.peaks
+            f"{ppm};{intensity or 0.0}{_one_line(letters or '').replace('|', '/')};{atom}|"
+            for atom, ppm, letters, intensity in spectrum.peaks
         )
     conditions = {
         layout.SOLVENT: "solvent",

@@ -64,7 +64,7 @@ def retrieve(reference: Reference, found: Neighbourhood, weighting: Weighting) -
         found.positions,
         found.distances,
         spreads=_mean(np.abs(values - ppm[:, None]), weights)[:, None],
-        traits=np.log(closest + 1e-3, dtype=np.float32)[:, None] / 4,
+        traits=(np.log(closest + 1e-3)[:, None] / 4).astype(np.float32),
         outside=closest >= _FAR,
     )
 

@@ -83,7 +83,7 @@ class Spectra:
         return nearest
 
     def score(self, place: int, peaks: Sequence[ObservedPeak], partial: bool) -> float:
-        """From 0 to 1: the share of both lists that is matched; if `partial`, of the query alone."""
+        """The share of both lists that is matched; if `partial`, of the query alone."""
         stored = self.values[self.bounds[place] : self.bounds[place + 1]]
         observed, half_ranges = np.array([(peak.ppm, peak.half_range) for peak in peaks]).T
         gaps = observed[:, None] - stored

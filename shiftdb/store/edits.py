@@ -59,7 +59,8 @@ def undo(store: Store, change_id: int | None) -> list[Undone]:
                 ORDER BY id DESC LIMIT 1"""
             )
         entries = tx.rows(
-            """SELECT id, spectrum_id, table_name, row_id, CAST(old_row AS TEXT), CAST(new_row AS TEXT)
+            """SELECT id, spectrum_id, table_name, row_id,
+                CAST(old_row AS TEXT), CAST(new_row AS TEXT)
             FROM edit_log WHERE change_id = :change AND id NOT IN (SELECT edit_id FROM undo_log)
             ORDER BY id DESC""",
             change=change_id if change_id and abs(change_id) < 2**63 else -1,

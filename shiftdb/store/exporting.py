@@ -30,14 +30,16 @@ def stored_records(tx: Transaction, source: str | None) -> Iterator[Stored]:
         peaks = defaultdict(list)
         for spectrum, *peak in tx.rows(
             """SELECT spectrum_id, atom, ppm, multiplicity, intensity
-            FROM shift JOIN spectrum s ON s.id = spectrum_id WHERE molecule_id IN :ids ORDER BY shift.id""",
+            FROM shift JOIN spectrum s ON s.id = spectrum_id
+            WHERE molecule_id IN :ids ORDER BY shift.id""",
             ids=some,
         ):
             peaks[spectrum].append(Peak(*peak))
         records: dict[tuple[int, str, str], Stored] = {}
         for row in tx.rows(
             f"""SELECT s.*, r.name, m.molblock FROM spectrum s JOIN record r ON r.id = s.record_id
-            JOIN molecule m ON m.id = s.molecule_id WHERE m.id IN :ids AND {in_use} ORDER BY m.id, s.id""",
+            JOIN molecule m ON m.id = s.molecule_id
+            WHERE m.id IN :ids AND {in_use} ORDER BY m.id, s.id""",
             ids=some,
             source=source or "",
         ):

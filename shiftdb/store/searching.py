@@ -93,7 +93,8 @@ def fingerprints(tx: Transaction, rdkit: str, after: int) -> Sequence[Any]:
     """NULL where they have not been computed by this RDKit."""
     return tx.rows(
         """SELECT id, smiles, pattern, morgan, mol FROM molecule
-        LEFT JOIN fingerprint ON molecule_id = id AND rdkit = :rdkit WHERE id > :after ORDER BY id""",
+        LEFT JOIN fingerprint ON molecule_id = id AND rdkit = :rdkit
+        WHERE id > :after ORDER BY id""",
         rdkit=rdkit,
         after=after,
     )

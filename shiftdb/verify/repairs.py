@@ -89,16 +89,16 @@ class _Spectrum:
     def labels(self, atoms: Sequence[int]) -> str:
         return ", ".join(atom_label(self.nucleus, atom) for atom in dict.fromkeys(atoms))
 
+    def describe(self, signal: Signal) -> str:
+        return f"{self.labels(signal.atoms)} ({signal.ppm:g}, predicted {signal.predicted:.1f})"
+
     def swap(self) -> Iterator[Repair]:
         gains = self.fit(self.ppm[:, None]) - self.now
         gains += gains.T
-        first, second = np.unravel_index(gains.argmax(), gains.shape)
+        first, second = divmod(int(gains.argmax()), len(gains))
         one, other = self.signals[first], self.signals[second]
         if one is not other:
-            text = (
-                f"{self.labels(one.atoms)} ({one.ppm:g}, predicted {one.predicted:.1f}) and "
-                f"{self.labels(other.atoms)} ({other.ppm:g}, predicted {other.predicted:.1f}) are swapped"
-            )
+            text = f"{self.describe(one)} and {self.describe(other)} are swapped"
             edits = _revalued(one, other.ppm) + _revalued(other, one.ppm)
             yield Repair(
                 "swap", sorted({*one.atoms, *other.atoms}), gains[first, second], text, edits
@@ -118,7 +118,7 @@ class _Spectrum:
             meant = [value for value in _mistyped_from(signal.ppm) if lowest <= value <= highest]
             value = min(meant, key=lambda value: abs(value - signal.predicted))
             gain = float(self.fit(value)[worst] - self.now[worst])
-            text = f"{self.labels(signal.atoms)} has {signal.ppm:g} for {value:g} (predicted {signal.predicted:.1f})"
+            text = f"{self.describe(signal)} may be a slip for {value:g}"
             yield Repair("typo", sorted(set(signal.atoms)), gain, text, _revalued(signal, value))
 
     def multiplicity(self) -> Iterator[Repair]:
@@ -144,7 +144,7 @@ def _revalued(signal: Signal, ppm: float) -> list[Edit]:
 
 
 def _mistyped_from(ppm: float) -> set[float]:
-    """Values that one slip turns into `ppm`: of sign, decimal point, or a digit of the whole part."""
+    """Values that one slip turns into `ppm`: of the sign, the point, or a leading digit."""
     whole, fraction = f"{abs(ppm):.6f}".split(".")
     wholes = {whole[1:] or "0"}
     for place in range(len(whole)):
