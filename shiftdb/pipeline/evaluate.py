@@ -4,7 +4,8 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import groupby
+from functools import cache, partial
+from itertools import compress, groupby
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from shiftdb.errors import InputError, NoDataError
 from shiftdb.features.descriptors import CARBON_CLUSTERS, cluster_of
 from shiftdb.loaders.assigned import raw_records
 from shiftdb.pipeline.prepare import read
+from shiftdb.predict.knowledge import Knowledge
 from shiftdb.predict.methods import METHODS, SPACE_OF
 from shiftdb.predict.predictor import EMPTY, Predictor, Request
 from shiftdb.records import CARBON, PROTON
@@ -94,31 +96,17 @@ def evaluate(
     progress: Progress,
 ) -> Evaluation:
     """Without `path`, stored molecules are predicted with their own skeleton left out."""
-    knowledge = predictor.knowledge
-    cases = list(_from_file(path) if path else _from_database(predictor))
-    if not cases:
-        raise (
-            InputError(f"{path} has no measured shifts") if path else NoDataError(EMPTY.format(""))
-        )
-    skeletons = np.array([case.structure.skeleton for case in cases])
-    trained_on = knowledge.snapshot().models.encoder.has_seen(skeletons)
-    seen = 0
-    if path:
-        with knowledge.store.transaction() as tx:
-            stored = np.isin(skeletons, list(reading.stored_skeletons(tx, skeletons.tolist())))
-        uses_encoder = any(SPACE_OF.get(method) == "learned" for method in methods or METHODS)
-        if seen := int((stored | trained_on & uses_encoder).sum()):
-            log.warning(
-                "%d of %d molecules were seen in training (%d are in the database, the encoder "
-                "was trained on %d), so these figures flatter.",
-                *(seen, len(cases), stored.sum(), trained_on.sum()),
-            )
+    in_file = list(_from_file(path)) if path else []
+    if path and not in_file:
+        raise InputError(f"{path} has no measured shifts")
+    if not path and not predictor.knowledge.snapshot().nuclei:
+        raise NoDataError(EMPTY.format(""))
+    seen = _count_seen(predictor.knowledge, in_file, methods or METHODS)
+    stored = cache(partial(_from_database, predictor.knowledge))
 
     groups: dict[tuple[str, str, str], list[Comparison]] = defaultdict(list)
     for method in methods or METHODS:
-        own = cases
-        if not path and SPACE_OF.get(method) == "learned":
-            own = [case for case, known in zip(cases, trained_on, strict=True) if not known]
+        own = in_file or stored(unseen_only=SPACE_OF.get(method) == "learned")
         leave_out = [] if path else [case.structure.skeleton for case in own]
         asked = replace(request, method=method, leave_out=leave_out)
         try:
@@ -138,9 +126,24 @@ def evaluate(
     return Evaluation(
         tuple(_figures(key, groups[key]) for key in keys),
         {key[:2]: groups[key] for key in keys if key[2] == ALL},
-        len(cases),
+        len(in_file or stored(unseen_only=False)),
         seen,
     )
+
+
+def _count_seen(knowledge: Knowledge, cases: list[_Case], methods: Sequence[str]) -> int:
+    skeletons = np.array([case.structure.skeleton for case in cases], np.int64)
+    trained_on = knowledge.snapshot().models.encoder.has_seen(skeletons)
+    with knowledge.store.transaction() as tx:
+        stored = np.isin(skeletons, list(reading.stored_skeletons(tx, skeletons.tolist())))
+    uses_encoder = any(SPACE_OF.get(method) == "learned" for method in methods)
+    if seen := int((stored | trained_on & uses_encoder).sum()):
+        log.warning(
+            "%d of %d molecules were seen in training (%d are in the database, the encoder was "
+            "trained on %d), so these figures flatter.",
+            *(seen, len(cases), stored.sum(), trained_on.sum()),
+        )
+    return seen
 
 
 def _from_file(path: Path) -> Iterator[_Case]:
@@ -158,9 +161,13 @@ def _from_file(path: Path) -> Iterator[_Case]:
             yield _Case(record.mol, structure, spectra)
 
 
-def _from_database(predictor: Predictor) -> Iterator[_Case]:
-    with predictor.knowledge.store.transaction() as tx:
-        ids = reading.molecule_ids(tx)
+def _from_database(knowledge: Knowledge, *, unseen_only: bool) -> list[_Case]:
+    """`unseen_only` passes over what the encoder was trained on, which cannot be left out."""
+    encoder, cases = knowledge.snapshot().models.encoder, []
+    with knowledge.store.transaction() as tx:
+        skeletons = reading.skeletons(tx, reading.molecule_ids(tx))
+        seen = encoder.has_seen(np.array(list(skeletons.values()), np.int64)) & unseen_only
+        ids = sorted(compress(skeletons, ~seen))
         ids = ids[:: (len(ids) - 1) // CROSS_VALIDATED_MOLECULES + 1 or 1]
         structures, molblocks = reading.structures(tx, ids), reading.molblocks(tx, ids)
         peaks = reading.usable_peaks(tx, ids)
@@ -169,7 +176,8 @@ def _from_database(predictor: Predictor) -> Iterator[_Case]:
             (nucleus, [(peak.atom, peak.ppm) for peak in spectrum])
             for (_, nucleus), spectrum in groupby(own, lambda p: (p.spectrum_id, p.nucleus))
         ]
-        yield _Case(parse_molblock(molblocks[molecule]), structures[molecule], spectra)
+        cases.append(_Case(parse_molblock(molblocks[molecule]), structures[molecule], spectra))
+    return cases
 
 
 def _compare(

@@ -21,7 +21,6 @@ class Weighting:
     shared_sphere: float = 0.0
     """The rest apply to `auto` only."""
     shared_stereo: float = 0.0
-    same_solvent: float = 0.0
     trust: float = 0.0
     saturation: float = 1.0
     doubt: float = 0.0

@@ -20,6 +20,8 @@ Ints = NDArray[np.int64]
 
 NEIGHBOURS = 24
 _REWEIGHTINGS = 6
+# Log weight. Too few spectra name their solvent to fit it.
+_SAME_SOLVENT = np.float32(0.7)
 _FAR = 1.0  # a squared distance; all spaces are scaled to unit total variance
 
 
@@ -91,7 +93,7 @@ def combine(
         weights = _by_distance(found, w) * np.exp(
             np.float32(w.shared_sphere) * (plain - 3)
             + np.float32(w.shared_stereo) * (stereo >= plain)
-            + np.float32(w.same_solvent) * (solvents == atoms.rows["solvent"][:, None])
+            + _SAME_SOLVENT * ((solvents == atoms.rows["solvent"][:, None]) & (solvents > 0))
         )
         total = weights.sum(axis=1) + np.float32(1e-20)
         say = np.exp(w.trust) * total**w.saturation * (spread / w.softness + 0.1) ** w.doubt
