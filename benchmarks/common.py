@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-DATA = Path(os.environ.get("SHIFTDB_DATA", "../shared/data")).resolve()
+DATA = Path(os.environ.get("SHIFTDB_DATA", Path(__file__).parents[2] / "shared/data")).resolve()
 TRAIN = DATA / "nmrshiftdb2/train.sd.gz"
 SHIFTDB = [sys.executable, "-m", "shiftdb"]
 

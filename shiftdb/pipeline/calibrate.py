@@ -30,6 +30,9 @@ _MOST_SHIFTS, _MOST_LEARNED_SHIFTS = 3000, 9000
 # Intervals must also hold in a smaller database: one molecule in so many, with its say in the fit.
 _THINNED = ((8, 0.5), (128, 0.25))
 _EMPTY = (0, 0.25)
+# A fit to fewer molecules follows their accidents.
+_FEWEST_UNSEEN = 100
+_UNIT_PER_MEDIAN = 1.7  # as measured for 13C
 _PULL = 2.0
 _COVERAGE = INTERVAL[1] - INTERVAL[0]
 
@@ -47,6 +50,8 @@ def calibrate(method: Method, encoder: Encoder) -> Calibration:
         return Calibration()
     key = f"{method.name} {method.reference.nucleus}"
     atoms = method.stored_atoms(positions)
+    if isinstance(method, Learned) and len(set(atoms.rows["skeleton"])) < _FEWEST_UNSEEN:
+        return Calibration() if key in method.calibration.error_models else _borrowed(method, key)
     observed, counts = atoms.rows["ppm"], atoms.rows["count"].astype(float)
     # As a user asks: without knowing the solvent.
     atoms.rows["solvent"] = 0
@@ -72,6 +77,13 @@ def calibrate(method: Method, encoder: Encoder) -> Calibration:
             ratio = np.quantile(gaps, _COVERAGE) / typical
             fitted.repeatability[method.reference.nucleus] = float(np.clip(ratio, 0.3, 1))
     return fitted
+
+
+def _borrowed(method: Learned, key: str) -> Calibration:
+    """Carbon's shape, at the size of this nucleus's errors by single ensemble members."""
+    residuals = method.residuals(method.index.present.nonzero()[0])
+    unit = _UNIT_PER_MEDIAN * float(np.median(np.abs(residuals)))
+    return Calibration(error_models={key: replace(method.error_model, unit=unit)})
 
 
 def _sample(method: Method, encoder: Encoder) -> NDArray[np.int64]:

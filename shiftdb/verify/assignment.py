@@ -57,6 +57,8 @@ class Assignment:
     """Signals that share a peak, or give two, where nothing suggests it."""
     contradicted: int
     """Carbons whose attached protons are not those of their peak."""
+    telling: Sequence[bool] = ()
+    """For each match, whether it can tell of configuration: a proton that exchanges cannot."""
 
 
 def assign(prediction: Prediction, peaks: Sequence[ObservedPeak]) -> Assignment:
@@ -96,8 +98,8 @@ class _Problem:
         structure = prediction.structure
         atoms = [structure.canonical_atoms[signal.atom] for signal in signals]
         hydrogens = np.array(structure.graph.hydrogens)[atoms]
-        on_carbon = np.array(structure.graph.elements)[atoms] == 6
-        self.weak = hydrogens == 0 if nucleus == CARBON else ~on_carbon
+        self.on_carbon = np.array(structure.graph.elements)[atoms] == 6
+        self.weak = hydrogens == 0 if nucleus == CARBON else ~self.on_carbon
         stated = np.array([-1 if peak.hydrogens is None else peak.hydrogens for peak in peaks])
         self.contradicts = (stated >= 0) & (stated != hydrogens[:, None])
         self.paired = np.array([signal.paired for signal in signals])
@@ -188,6 +190,7 @@ class _Problem:
             spare=float(self.column_weights[left].sum()),
             crowded=float((shares & ~self.paired).sum() + split.sum()),
             contradicted=int(contradicted.sum()),
+            telling=self.on_carbon.tolist(),
         )
 
     def best_offset(self, first: Assignment) -> float:

@@ -1,4 +1,7 @@
-"""From an assignment to the evidence that DP5 weighs."""
+"""From assignments to the evidence that DP5 and DP4 weigh."""
+
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +14,8 @@ _MOST_SURPRISE = 8.0
 # Errors are counted in these units, in ppm.
 _UNITS = {PROTON: 0.15}
 _WORST = 4
+# Both in scales of Student's t with two degrees of freedom.
+_INTERVAL_IN_SCALES, _UNMATCHED = 5.84, 10.0
 
 # Bounds on the coefficients, in the order of `signs`. No fault can count in a structure's favour,
 # and an unmatched atom or peak always costs.
@@ -47,3 +52,16 @@ def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
             assignment.contradicted,
         ]
     )
+
+
+def stereo_likelihoods(assignments: Sequence[Assignment]) -> NDArray[np.float64]:
+    """Log likelihoods for stereoisomers, on one error scale for all their atoms.
+
+    They differ so little that their own scales would favour the isomer that the network is surer
+    of, whatever the spectrum says.
+    """
+    matches = [list(compress(one.matches, one.telling)) for one in assignments]
+    widths = [match.signal.high - match.signal.low for own in matches for match in own]
+    scale = np.exp(np.log(widths or [1.0]).mean()) / _INTERVAL_IN_SCALES
+    misses = [[_UNMATCHED if m.error is None else m.error / scale for m in own] for own in matches]
+    return np.array([-1.5 * np.log1p(np.square(own) / 2).sum() for own in misses])

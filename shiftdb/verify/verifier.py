@@ -1,5 +1,6 @@
 """DP5 and DP4 for a set of candidates."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import combinations, islice
@@ -16,7 +17,7 @@ from shiftdb.results import Failure, Prediction
 from shiftdb.verdicts import Candidate, Verdict
 from shiftdb.verify.assignment import assign
 from shiftdb.verify.isomers import diastereomers
-from shiftdb.verify.probability import signs
+from shiftdb.verify.probability import signs, stereo_likelihoods
 from shiftdb.workers import Workers
 
 METHOD_IN = {"learned": "auto", "soap": "soap", "fchl": "fchl"}
@@ -56,11 +57,21 @@ def verify(
 
     fitted = predictor.knowledge.snapshot().models.calibration.verdicts
     assignments = [{n: assign(p, peaks.of(n)) for n in peaks.nuclei} for p in predictions]
-    odds, likelihoods = np.zeros((2, len(predictions)))
+    groups = defaultdict(list)  # of stereoisomers
+    for number, prediction in enumerate(predictions):
+        groups[Chem.MolToSmiles(prediction.structure.mol, isomericSmiles=False)].append(number)
+    odds, likelihoods, within = np.zeros((3, len(predictions)))
     for nucleus in peaks.nuclei:
         sharpness, *coefficients = fitted[f"{method} {nucleus}"]
         odds += [signs(own[nucleus], nucleus) @ coefficients for own in assignments]
         likelihoods += [sharpness * own[nucleus].log_likelihood for own in assignments]
+        for group in groups.values():
+            within[group] += sharpness * stereo_likelihoods(
+                [assignments[n][nucleus] for n in group]
+            )
+    shares = softmax(likelihoods)
+    for group in groups.values():
+        shares[group] = shares[group].sum() * softmax(within[group])
     candidates = tuple(
         Candidate(
             prediction.smiles,
@@ -73,7 +84,7 @@ def verify(
             prediction,
         )
         for prediction, own, dp5, dp4 in zip(
-            predictions, assignments, expit(odds), softmax(likelihoods), strict=True
+            predictions, assignments, expit(odds), shares, strict=True
         )
     )
     return Verdict("", candidates, peaks, tuple(_notes(candidates)))
