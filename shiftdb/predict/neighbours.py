@@ -22,6 +22,9 @@ NEIGHBOURS = 24
 _REWEIGHTINGS = 6
 # Log weight. Too few spectra name their solvent to fit it.
 _SAME_SOLVENT = np.float32(0.7)
+# Chosen on validation spectra that resolve at least one CH2.
+_SPLIT_WEIGHTING = Weighting(falloff=2, nearness=0.003, softness=1)
+_UNRESOLVED, _NETWORK_SPLIT = 0.3, 0.03
 _FAR = 1.0  # a squared distance; all spaces are scaled to unit total variance
 
 
@@ -82,7 +85,7 @@ def combine(
     assert atoms.vectors is not None
     own = prediction_of(atoms.vectors, reference.nucleus)
     network, spread = own["ppm"], own["spread"].astype(np.float32)
-    ppm, disagreement = network, spread
+    ppm, disagreement, split = network, spread, own["split"].astype(np.float32)
     if len(index.searcher):
         rows, at = reference.rows, found.positions
         theirs = prediction_of(index.vectors, reference.nucleus)
@@ -101,17 +104,26 @@ def combine(
         values = np.column_stack([values, network])
         ppm = _robust_mean(values, weights, network, w.softness)
         disagreement = _mean(np.abs(values - ppm[:, None]), weights) + np.abs(ppm - network)
+        if reference.nucleus == PROTON:
+            split = _proton_split(rows["split"][at], found, split)
     closest = np.minimum(found.distances[:, 0], _FAR)
     exchangeable = (atoms.vectors["element"] != 6) & (reference.nucleus == PROTON)
     return Estimate(
         (ppm + solvent_effect(own, atoms.rows["solvent"])).astype(np.float32),
-        own["split"].astype(np.float32),
+        split,
         found.positions,
         found.distances,
         spreads=np.column_stack([spread, disagreement + spread / 2]),
         traits=np.column_stack([np.log(closest + 1e-3) / 4, exchangeable]),
         outside=np.zeros(len(atoms), bool),
     )
+
+
+def _proton_split(theirs: Floats, found: Neighbourhood, network: Floats) -> Floats:
+    """Most spectra give a CH2 one value, so the network learns too small a gap."""
+    weights = _by_distance(found, _SPLIT_WEIGHTING) * np.where(theirs > 0, 1, _UNRESOLVED)
+    weights = np.column_stack([weights, np.full(len(network), _NETWORK_SPLIT)])
+    return _mean(np.column_stack([theirs, network]), weights.astype(np.float32))
 
 
 def solvent_effect(prediction: Table, solvents: NDArray[np.int8]) -> Floats:
