@@ -1,5 +1,7 @@
 """Triggers that guard, log and announce edits. The rules are shared; the syntax is not."""
 
+from collections.abc import Callable
+
 from alembic import op
 
 revision = "0002"
@@ -13,6 +15,7 @@ EDITABLE = {
         *("calculated_with", "status", "note", "replaced_by"),
     ),
 }
+REAL = ("ppm", "intensity", "temperature", "frequency")
 SPECTRUM_OF = {"shift": "spectrum_id", "spectrum": "id"}
 LOGGED = [("shift", "INSERT"), ("shift", "UPDATE"), ("shift", "DELETE"), ("spectrum", "UPDATE")]
 NOT_LOADING = "NOT (SELECT loading FROM store)"
@@ -63,15 +66,10 @@ def _advance(token: str) -> str:
         INSERT INTO revision (number, token) SELECT revision, {token} FROM store;"""
 
 
-def _log(table: str, operation: str, stamp: str, json_object: str) -> str:
+def _log(table: str, operation: str, stamp: str, as_json: Callable[[str, str], str]) -> str:
     """Statements that log one edited row and mark its molecule as changed."""
     versions = {"INSERT": ["NEW"], "UPDATE": ["OLD", "NEW"], "DELETE": ["OLD"]}[operation]
-    old, new = (
-        f"""{json_object}({", ".join(f"'{name}', {row}.{name}" for name in EDITABLE[table])})"""
-        if row in versions
-        else "NULL"
-        for row in ("OLD", "NEW")
-    )
+    old, new = (as_json(table, row) if row in versions else "NULL" for row in ("OLD", "NEW"))
     spectra = [f"{row}.{SPECTRUM_OF[table]}" for row in versions]
     return f"""
         INSERT INTO edit_log (change_id, edited_at, edited_by, operation, table_name, row_id,
@@ -82,6 +80,20 @@ def _log(table: str, operation: str, stamp: str, json_object: str) -> str:
         SELECT DISTINCT molecule_id, revision FROM spectrum, store
         WHERE spectrum.id IN ({", ".join(spectra)})
         ON CONFLICT (molecule_id) DO UPDATE SET revision = excluded.revision;"""
+
+
+def _postgresql_json(table: str, row: str) -> str:
+    pairs = (f"'{name}', {row}.{name}" for name in EDITABLE[table])
+    return f"json_build_object({', '.join(pairs)})"
+
+
+def _sqlite_json(table: str, row: str) -> str:
+    """Left alone, SQLite would round a real number to 15 digits."""
+    pairs = (
+        f"'{name}', " + (f"json(lower(quote({row}.{name})))" if name in REAL else f"{row}.{name}")
+        for name in EDITABLE[table]
+    )
+    return f"json_object({', '.join(pairs)})"
 
 
 def _sqlite() -> None:
@@ -100,7 +112,7 @@ def _sqlite() -> None:
         op.get_bind().exec_driver_sql(f"""
             CREATE TRIGGER {table}_{operation.lower()}_log AFTER {operation} ON {table}
             WHEN {NOT_LOADING} BEGIN
-            {_advance("hex(randomblob(8))")} {_log(table, operation, stamp, "json_object")}
+            {_advance("hex(randomblob(8))")} {_log(table, operation, stamp, _sqlite_json)}
             END""")
 
 
@@ -134,7 +146,7 @@ def _postgresql() -> None:
         refusal = "RAISE check_violation USING MESSAGE = 'TRUNCATE would bypass the edit log';"
         trigger(f"{table}_truncate", f"BEFORE TRUNCATE ON {table} FOR EACH STATEMENT", refusal)
     for table, operation in LOGGED:
-        body = _log(table, operation, "txid_current(), now(), session_user", "json_build_object")
+        body = _log(table, operation, "txid_current(), now(), session_user", _postgresql_json)
         trigger(
             f"{table}_{operation.lower()}_log", f"AFTER {operation} ON {table} FOR EACH ROW", body
         )

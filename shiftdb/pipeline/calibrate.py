@@ -59,6 +59,7 @@ def calibrate(method: Method, encoder: Encoder) -> Calibration:
     if not isinstance(method, Tree) and len(method.reference) > _MOST_SHIFTS:
         smaller = (*_THINNED, _EMPTY) if isinstance(method, Blend) else _THINNED
         trials += [_Trial(_thinned(method, stride), share) for stride, share in smaller]
+        trials = [t for t in trials if len(t.method.reference) or isinstance(method, Blend)]
 
     fitted = Calibration()
     if isinstance(method, Retrieval):

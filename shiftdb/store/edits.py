@@ -1,6 +1,7 @@
 """Making and undoing edits. They go through the triggers, like any curator's."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -37,14 +38,21 @@ class Undone:
 
 def apply_edits(tx: Transaction, edits: Sequence[Edit]) -> None:
     """All or none: each value must still be what the edit expects."""
+    by_column = defaultdict(list)
     for edit in edits:
         if edit.column not in _EDITABLE.get(edit.table, ()):
             raise InputError(f"{edit.table}.{edit.column} cannot be edited")
-        found = tx.rows(f"SELECT {edit.column} FROM {edit.table} WHERE id = :id", id=edit.id)
-        if not found or not _same(found[0][0], edit.old):
+        found = tx.column(f"SELECT {edit.column} FROM {edit.table} WHERE id = :id", id=edit.id)
+        if found != [edit.old]:
             raise InputError(f"{edit.table} {edit.id} has been edited since; nothing was changed")
+        by_column[edit.table, edit.column].append(edit)
+    # One statement, which is what SQLite's log counts as one change.
+    for (table, column), own in by_column.items():
+        cases = " ".join(f"WHEN {int(edit.id)} THEN :v{n}" for n, edit in enumerate(own))
         tx.run(
-            f"UPDATE {edit.table} SET {edit.column} = :new WHERE id = :id", new=edit.new, id=edit.id
+            f"UPDATE {table} SET {column} = CASE id {cases} ELSE {column} END WHERE id IN :ids",
+            ids=[edit.id for edit in own],
+            **{f"v{n}": edit.new for n, edit in enumerate(own)},
         )
 
 
@@ -102,14 +110,7 @@ def _restore(
         return old
     assert new
     found = tx.rows("SELECT atom, ppm FROM shift WHERE id = :id", id=row)
-    if not found or found[0].atom != new["atom"] or not _same(found[0].ppm, new["ppm"]):
+    if found != [(new["atom"], new["ppm"])]:
         raise InputError(f"shift {row} has been edited since; nothing was changed")
     tx.run("DELETE FROM shift WHERE id = :id", id=row)
     return None
-
-
-def _same(stored: Any, logged: Any) -> bool:
-    """SQLite writes a real number into JSON with 15 digits."""
-    if isinstance(stored, float) and logged is not None:
-        return bool(abs(stored - logged) <= 1e-12 * abs(stored))
-    return bool(stored == logged)

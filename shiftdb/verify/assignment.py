@@ -164,6 +164,11 @@ class _Problem:
         split = splitting[self.column_peaks[left]] > np.log(habits.spare)
         left = left[~split]
 
+        # Signals that are predicted alike, as in a long chain, are expected to share a peak.
+        partners = (chosen[:, None] == chosen) & ~np.eye(len(chosen), dtype=bool)
+        gaps = np.where(partners, np.abs(self.predicted[:, None] - self.predicted), np.inf)
+        apart = (gaps.min(axis=1) / (2 * habits.resolution)).clip(max=1)
+
         signals = np.arange(len(self.signals))
         errors = misses[signals, chosen]
         contradicted = self.contradicts[signals, chosen] & (chosen >= 0)
@@ -188,7 +193,7 @@ class _Problem:
             float(likelihood + self._offset_prior(offset)),
             missing=float((missing / np.log(habits.missing))[chosen < 0].sum()),
             spare=float(self.column_weights[left].sum()),
-            crowded=float((shares & ~self.paired).sum() + split.sum()),
+            crowded=float(apart[shares & ~self.paired].sum() + split.sum()),
             contradicted=int(contradicted.sum()),
             telling=self.on_carbon.tolist(),
         )

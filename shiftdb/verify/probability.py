@@ -1,5 +1,6 @@
 """From assignments to the evidence that DP5 and DP4 weigh."""
 
+import math
 from collections.abc import Sequence
 from itertools import compress
 
@@ -14,6 +15,8 @@ _MOST_SURPRISE = 8.0
 # Errors are counted in these units, in ppm.
 _UNITS = {PROTON: 0.15}
 _WORST = 4
+_STRAY_SURPRISE = 5.0
+_NOTHING_MATCHES = 20  # in spare peaks
 # Both in scales of Student's t with two degrees of freedom.
 _INTERVAL_IN_SCALES, _UNMATCHED = 5.84, 10.0
 
@@ -29,12 +32,16 @@ BOUNDS = [
 def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
     """What the log odds of right against wrong are a linear function of."""
     matched = [match for match in assignment.matches if match.error is not None]
-    count = max(len(matched), 1)
+    count = max(len(assignment.matches), 1)
     unit = _UNITS.get(nucleus, 1.0)
-    surprises, errors = np.zeros((2, count + _WORST))
-    surprises[: len(matched)] = [min(-np.log(m.probability), _MOST_SURPRISE) for m in matched]
-    errors[: len(matched)] = [abs(match.error or 0) / unit for match in matched]
-    widths = [(match.signal.high - match.signal.low) / unit for match in matched] or [100.0]
+    # A signal and a peak too far apart to match must cost no less than a bad match.
+    strays = math.ceil(assignment.spare)
+    surprises = np.array([-np.log(match.probability) for match in assignment.matches])
+    surprises = np.pad(
+        [*surprises.clip(max=_MOST_SURPRISE), *[_STRAY_SURPRISE] * strays], (0, _WORST)
+    )
+    errors = np.pad([abs(match.error or 0) / unit for match in matched], (0, _WORST))
+    widths = [(match.signal.high - match.signal.low) / unit for match in matched] or [1.0]
     return np.array(
         [
             1,
@@ -47,7 +54,7 @@ def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
             *np.sort(surprises)[-_WORST:],
             *np.log1p(np.sort(errors)[-_WORST:]),
             assignment.missing,
-            assignment.spare,
+            assignment.spare + _NOTHING_MATCHES * (not matched),
             assignment.crowded,
             assignment.contradicted,
         ]
