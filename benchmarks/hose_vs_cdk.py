@@ -45,7 +45,7 @@ def main():
 
     jars = [
         path
-        for name in ("cdk-*", "beam*", "vecmath*", "guava*")
+        for name in ("cdk-*", "beam*", "vecmath*", "guava*", "log4j*")
         for path in Path("/usr/share/java").glob(f"{name}.jar")
     ]
     with tempfile.NamedTemporaryFile("w") as smiles:

@@ -19,7 +19,7 @@ from shiftdb.features.geometric import geometric_space
 from shiftdb.features.hose import HOSE_VERSION
 from shiftdb.features.space import Space
 from shiftdb.predict.calibration import Calibration, shipped_calibration
-from shiftdb.predict.methods import SPACE_OF, Blend, Hose, Learned, Method, Retrieval, Tree
+from shiftdb.predict.methods import SPACE_OF, Blend, Geometric, Hose, Learned, Method, Tree
 from shiftdb.predict.trees import Trees
 from shiftdb.store import models, reading
 from shiftdb.store.connection import Store, Transaction
@@ -74,7 +74,7 @@ class Snapshot:
         if key not in self._methods:
             common = (name, self.references[nucleus], self.models.calibration)
             if space:
-                kind = {"auto": Blend, "learned": Learned}.get(name, Retrieval)
+                kind = {"auto": Blend, "learned": Learned}.get(name, Geometric)
                 self._methods[key] = kind(*common, self.indexes[nucleus, space.identity])
             elif name == "hose":
                 self._methods[key] = Hose(*common)

@@ -29,6 +29,8 @@ _ERROR_PER_SPREAD, _UNKNOWN_ERROR = 0.25, 30.0
 _FEWEST_FOR_A_SPREAD = 5
 # The members of the ensemble disagree by this many typical errors on an atom outside the data.
 _OUTSIDE_SPREAD = 5.0
+# By cross-validation: kriging alone follows wrong assignments too.
+_KRIGING_SHARE = 0.6
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +122,7 @@ class Tree(Method):
 
 @dataclass(frozen=True, eq=False)
 class Retrieval(Method):
-    """`soap` and `fchl`: the nearest stored atoms."""
+    """The nearest stored atoms in a vector space."""
 
     index: VectorIndex
 
@@ -137,6 +139,20 @@ class Retrieval(Method):
 
     def stored_atoms(self, positions: Ints) -> Atoms:
         return Atoms(self.reference.rows[positions], self.index.vectors[positions])
+
+
+class Geometric(Retrieval):
+    """`soap` and `fchl`. Their neighbours are farther off, so the trend among them matters."""
+
+    def estimate(self, atoms: Atoms) -> tuple[Estimate, list[str]]:
+        estimate, ways = super().estimate(atoms)
+        ppm = estimate.ppm.copy()
+        surrounded = ((estimate.neighbours[:, -1] >= 0) & ~estimate.outside).nonzero()[0]
+        for some in np.array_split(surrounded, len(surrounded) // 2000 + 1):
+            found = neighbours.Neighbourhood(estimate.neighbours[some], estimate.distances[some])
+            trend = neighbours.kriged(self.reference, self.index, atoms[some], found)
+            ppm[some] += _KRIGING_SHARE * (trend - ppm[some])
+        return replace(estimate, ppm=ppm), ways
 
 
 class Learned(Retrieval):

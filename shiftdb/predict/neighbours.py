@@ -25,6 +25,7 @@ _SAME_SOLVENT = np.float32(0.7)
 # Chosen on validation spectra that resolve at least one CH2.
 _SPLIT_WEIGHTING = Weighting(falloff=2, nearness=0.003, softness=1)
 _UNRESOLVED, _NETWORK_SPLIT = 0.3, 0.03
+_VARIOGRAM_POWER, _NUGGET = 0.75, 0.003
 _FAR = 1.0  # a squared distance; all spaces are scaled to unit total variance
 
 
@@ -72,6 +73,26 @@ def retrieve(reference: Reference, found: Neighbourhood, weighting: Weighting) -
         traits=(np.log(closest + 1e-3)[:, None] / 4).astype(np.float32),
         outside=closest >= _FAR,
     )
+
+
+def kriged(reference: Reference, index: VectorIndex, atoms: Atoms, found: Neighbourhood) -> Floats:
+    """Ordinary kriging over the neighbours: unlike a mean, it follows a trend among them."""
+    assert atoms.vectors is not None
+    offsets = index.vectors["vector"][found.positions].astype(np.float32)
+    offsets -= atoms.vectors["vector"][:, None]
+    products = offsets @ offsets.mT
+    to_query = np.einsum("nii->ni", products)
+    between = (to_query[:, :, None] + to_query[:, None] - 2 * products).clip(0)
+    count = found.positions.shape[1]
+    system, target = (
+        np.ones((len(atoms), count + 1, count + 1)),
+        np.ones((len(atoms), count + 1, 1)),
+    )
+    system[:, :count, :count] = _NUGGET * np.eye(count) - between**_VARIOGRAM_POWER
+    system[:, count, count], target[:, :count, 0] = 0, -(to_query**_VARIOGRAM_POWER)
+    weights = np.linalg.solve(system, target)[:, :count, 0].astype(np.float32)
+    values: Floats = np.vecdot(weights, reference.rows["ppm"][found.positions])
+    return values
 
 
 def combine(

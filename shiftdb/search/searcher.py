@@ -1,5 +1,6 @@
 """Combining criteria. Each narrows the molecules; peaks or a similar structure rank them."""
 
+import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
@@ -19,7 +20,7 @@ from shiftdb.search.spectra import SHORTLIST, Spectra
 from shiftdb.search.structures import Library, parse_query
 from shiftdb.store import reading, searching
 from shiftdb.store.connection import Transaction
-from shiftdb.store.searching import Filters
+from shiftdb.store.searching import Filters, Label
 
 _HOSE = re.compile(r"([A-Z][a-z]?-\d+[^;]*;)([^()/]*[(/)].*)?")
 
@@ -36,7 +37,7 @@ class Criteria:
     hose: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Hit:
     rank: int
     score: float
@@ -48,10 +49,14 @@ class Hit:
     molecule_id: int
     shifts: tuple[Row, ...]
     """Of the atoms that a substructure marks or a HOSE code matches: nucleus, atom, ppm."""
-    structure: Structure = field(repr=False, compare=False)
+    _smiles_atoms: str = field(repr=False, compare=False)
+
+    @property
+    def structure(self) -> Structure:
+        return Structure(self.smiles, tuple(json.loads(self._smiles_atoms)))
 
     def to_dict(self) -> Row:
-        return {key: value for key, value in vars(self).items() if key != "structure"}
+        return {name: getattr(self, name) for name in self.__slots__ if name[0] != "_"}
 
     def _repr_svg_(self) -> str:
         from shiftdb.draw.molecule import MARKED, molecule_svg
@@ -111,41 +116,40 @@ class Searcher:
         ranked = sorted(scores, key=lambda molecule: (-scores[molecule], molecule))[:limit]
 
         with self._knowledge.store.transaction() as tx:
-            structures = reading.structures(tx, ranked)
-            labels = searching.labels(tx, ranked, filters.source)
-            origins = reading.origins(tx, [spectra[m] for m in ranked if m in spectra])
+            labels = self._labels(tx, ranked, spectra, filters.source)
             marked = {
-                (m, atom)
-                for m in ranked
-                for atom in (
-                    *stored_atoms.get(m, ()),
-                    *(structures[m].input_atoms[atom] for atom in canonical_atoms.get(m, ())),
-                )
+                molecule: set(stored_atoms.get(molecule, ()))
+                for molecule in ranked
+                if stored_atoms.get(molecule) or canonical_atoms.get(molecule)
             }
+            for molecule, atoms in marked.items():
+                order = json.loads(labels[molecule].smiles_atoms)
+                atoms.update(order[atom] for atom in canonical_atoms.get(molecule, ()))
             shifts = defaultdict(list)
-            for molecule, atom, nucleus, ppm in (
-                searching.shifts(tx, ranked, filters) if marked else ()
-            ):
-                if (molecule, atom) in marked:
+            for molecule, atom, nucleus, ppm in searching.shifts(tx, list(marked), filters):
+                if atom in marked[molecule]:
                     shifts[molecule].append({"nucleus": nucleus, "atom": atom, "ppm": ppm})
-        hits = []
-        for rank, m in enumerate(ranked, start=1):
-            record = origins[spectra[m]] if m in spectra else labels[m]
-            hits.append(
-                Hit(
-                    rank,
-                    round(scores[m], 4),
-                    structures[m].smiles,
-                    record.source_id,
-                    record.source,
-                    record.name,
-                    labels[m].formula,
-                    m,
-                    tuple(shifts[m]),
-                    structures[m],
-                )
+        return [
+            Hit(
+                rank, round(scores[m], 4), *labels[m][:5], m, tuple(shifts.get(m, ())), labels[m][5]
             )
-        return hits
+            for rank, m in enumerate(ranked, start=1)
+        ]
+
+    def _labels(
+        self, tx: Transaction, molecules: list[int], spectra: dict[int, int], source: str | None
+    ) -> dict[int, Label]:
+        """A hit by peaks is named after the record of the spectrum that matched."""
+        held = {} if source else self._library.labels
+        labels = {molecule: held[molecule] for molecule in molecules if molecule in held}
+        labels |= searching.labels(tx, [m for m in molecules if m not in held], source)
+        owners = {spectra[molecule]: molecule for molecule in molecules if molecule in spectra}
+        for spectrum, row in reading.origins(tx, list(owners)).items():
+            label = labels[owners[spectrum]]
+            labels[owners[spectrum]] = label._replace(
+                source_id=row.source_id, source=row.source, name=row.name
+            )
+        return labels
 
     def _by_peaks(
         self, peaks: PeakList, partial: bool, filters: Filters, among: set[int] | None, size: int

@@ -53,6 +53,8 @@ class Library:
     patterns: Bits = field(default_factory=lambda: np.zeros((0, _WORDS), np.uint64))
     morgans: Bits = field(default_factory=lambda: np.zeros((0, _WORDS), np.uint64))
     binaries: list[bytes] = field(default_factory=list)
+    labels: dict[int, searching.Label] = field(default_factory=dict)
+    """Held too, since reading them for thousands of hits would take longer than the search."""
 
     def caught_up(self, tx: Transaction) -> "Library":
         # Ingest numbers molecules under the writers' lock, so they commit in order.
@@ -67,6 +69,7 @@ class Library:
             np.vstack([self.patterns, _words(b"".join(patterns))]),
             np.vstack([self.morgans, _words(b"".join(morgans))]),
             [*self.binaries, *binaries],
+            self.labels | searching.labels(tx, [row[0] for row in rows], None),
         )
 
     def containing(self, query: Chem.Mol, among: set[int] | None) -> dict[int, list[int]]:

@@ -2,12 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from shiftdb.store.connection import Store, Transaction
 from shiftdb.store.revisions import loading
 
 _USABLE = "status = 'accepted' AND calculated_with IS NULL AND replaced_by IS NULL"
+
+
+class Label(NamedTuple):
+    smiles: str
+    source_id: str
+    source: str
+    name: str | None
+    formula: str
+    smiles_atoms: str
 
 
 @dataclass(frozen=True)
@@ -66,16 +75,16 @@ def by_hose_prefix(tx: Transaction, prefix: str) -> Sequence[tuple[int, int]]:
     )
 
 
-def labels(tx: Transaction, molecules: list[int], source: str | None) -> dict[int, Any]:
-    """For each molecule its first record, in `source` if it has one there."""
+def labels(tx: Transaction, molecules: list[int], source: str | None) -> dict[int, Label]:
+    """By each molecule's first record, in `source` if it has one there."""
     rows = tx.rows(
-        """SELECT m.id, r.source, r.source_id, r.name, m.formula
+        """SELECT m.id, m.smiles, r.source_id, r.source, r.name, m.formula, m.smiles_atoms
         FROM molecule m JOIN record r ON r.molecule_id = m.id WHERE m.id IN :ids
         ORDER BY r.source = :source, r.id DESC""",
         ids=molecules,
         source=source or "",
     )
-    return {row.id: row for row in rows}
+    return {row[0]: Label._make(row[1:]) for row in rows}
 
 
 def shifts(tx: Transaction, molecules: list[int], filters: Filters) -> Sequence[Any]:
