@@ -25,8 +25,6 @@ def spheres(code):
 def difference(ours, theirs):
     if ours == theirs:
         return "identical"
-    if ours.replace(",", "") == theirs.replace(",", ""):
-        return "only the commas"
     if spheres(ours) == spheres(theirs):
         return "the same atoms in each sphere, in another order"
     if "&" in ours + theirs:
@@ -37,6 +35,10 @@ def difference(ours, theirs):
 def main():
     parsed = [read(raw) for raw in raw_records(TRAIN) if raw.position % 12 == 0]
     structures = [item[1] for item in parsed if not isinstance(item, str)]
+    # CDK fails on some of the metal complexes.
+    structures = [
+        s for s in structures if not re.search(r"[<>]", s.smiles) and max(s.graph.elements) < 54
+    ]
     start, ours = time.perf_counter(), []
     for some in chunks(structures, 100):
         graphs = [build_graph(structure.mol) for structure in some]
@@ -45,8 +47,9 @@ def main():
 
     jars = [
         path
-        for name in ("cdk-*", "beam*", "vecmath*", "guava*", "log4j*")
+        for name in ("cdk-*", "beam*", "vecmath*", "guava*", "slf4j-api", "slf4j-nop")
         for path in Path("/usr/share/java").glob(f"{name}.jar")
+        if "log4j" not in path.name
     ]
     with tempfile.NamedTemporaryFile("w") as smiles:
         print(*(structure.smiles for structure in structures), sep="\n", file=smiles, flush=True)
