@@ -129,7 +129,7 @@ def parse_record(text: str) -> Record:
     structure, rows = json.loads(text)
     if not structure:
         raise InputError(f"{len(rows)} rows have no structure; repeat it on each row")
-    mol = parse_structure(structure)
+    mol = _in_mapped_order(parse_structure(structure))
     name = next((row["name"] for row in rows if "name" in row), None)
     record = Record(mol, source_id=rows[0].get("id"), name=name, source=rows[0].get("source"))
     spectra = defaultdict(list)
@@ -143,6 +143,18 @@ def parse_record(text: str) -> Record:
     if not record.spectra:
         raise InputError("; ".join(record.problems))
     return record
+
+
+def _in_mapped_order(mol: Chem.Mol) -> Chem.Mol:
+    """Whoever numbers the atoms of a SMILES means those numbers."""
+    numbers = [atom.GetAtomMapNum() for atom in mol.GetAtoms()]
+    if not any(numbers):
+        return mol
+    if sorted(numbers) != list(range(1, len(numbers) + 1)):
+        raise InputError("a SMILES with atom numbers must number every atom, from 1")
+    for atom in mol.GetAtoms():
+        atom.SetAtomMapNum(0)
+    return Chem.RenumberAtoms(mol, sorted(range(len(numbers)), key=numbers.__getitem__))
 
 
 def _spectrum(mol: Chem.Mol, nucleus: str, number: int, rows: list[dict[str, str]]) -> Spectrum:

@@ -35,7 +35,7 @@ _NEXT_TOPIC = re.compile(
     r"\.?\s*$|\.\s+\D|\.?\s*(?:HR|LR|ESI|EI|GC|LC|FT|IR\b|UV\b|MS\b|m/z|m\.?p|Anal|calc|\[α)",
     re.IGNORECASE,
 )
-_COMMA_NUMBER = re.compile(r"\d+(?:,\d+)+")
+_COMMA_NUMBER = re.compile(r"(?<!\d)\d+(?:,\d+)+")
 
 _COUPLING = re.compile(r"J|Hz")
 _COUNTS = {

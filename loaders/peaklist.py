@@ -34,8 +34,8 @@ def read_peaks(peaks: Peaks | None, protons: Peaks | None, solvent: str | None) 
         if given is not None
     ]
     found = tuple(peak for one in lists for peak in one.peaks)
-    if len(found) > MAX_PEAKS:
-        raise InputError(f"the list has more than {MAX_PEAKS} peaks")
+    if sum(peak.count or 1 for peak in found) > MAX_PEAKS:
+        raise InputError(f"the list has more than {MAX_PEAKS} peaks, with integrals counted")
     named = parse_solvent(solvent) or next((one.solvent for one in lists if one.solvent), None)
     notes = tuple(note for one in lists for note in one.set_aside)
     cleaned = without_solvent(PeakList(found, named, notes))

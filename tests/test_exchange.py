@@ -2,7 +2,7 @@ import csv
 
 import openpyxl
 import pytest
-from helpers import EXAMPLES, record, sql, write
+from helpers import EXAMPLES, MOLECULES, record, sql, write
 from rdkit import Chem
 
 import shiftdb
@@ -63,6 +63,7 @@ def test_a_table_as_people_save_it(tmp_path, text):
         ("structure,atom,nucleus,shift\nCCC,1,13C,16.1", "off by one"),
         ("structure,atom,nucleus,shift\nCCO,C3,13C,16.1", "is O"),
         ("structure,atom,nucleus,shift\nCCO,C1,13C,16,1", "more cells"),
+        ("structure,atom,nucleus,shift\nCC[CH3:1],C1,13C,16.1", "every atom"),
         ("structure,atom,shift\nCCO,C1,16.1", "header"),
     ],
 )
@@ -92,14 +93,17 @@ def test_an_export_ingests_to_the_same_data(db, url, empty, empty_url, tmp_path,
         "Program": "1:Gaussian",
     }
     explicit = record(Chem.AddHs(Chem.MolFromSmiles("OCC")), "9", C={1: 58.0}, H={4: 3.6}, **fields)
-    db.ingest([write(tmp_path, TABLE, name="a.csv"), write(tmp_path, explicit)], with_3d=False)
+    others = [record(smiles, str(n), C={1: 30.0}) for n, smiles in enumerate(MOLECULES[:8], 100)]
+    db.ingest(
+        [write(tmp_path, TABLE, name="a.csv"), write(tmp_path, explicit, *others)], with_3d=False
+    )
     sql(url, "UPDATE shift SET ppm = 200 WHERE ppm = 206.7")
     db.export(tmp_path / name)
     (report,) = empty.ingest(tmp_path / name, with_3d=False)
     assert not report.problems and not report.changed
     columns = """source, source_id, name, smiles, nucleus, symmetry_class, ppm, solvent,
         temperature, frequency, calculated_with"""
-    query = f"SELECT {columns}{'' if 'csv' in name else ', atom'} FROM shift_detail"
+    query = f"SELECT {columns}, atom FROM shift_detail"
     assert sorted(sql(empty_url, query), key=str) == sorted(sql(url, query), key=str)
 
 

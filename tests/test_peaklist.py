@@ -112,6 +112,7 @@ def test_only_the_solvents_multiplet_is_removed_and_it_is_reported():
         ("170.1, (60.4, 20.0", "cannot read"),
         ("1701, 60.4", "outside the range"),
         ("7.2, 3.1, 1.2", "1H:"),
+        ("1.0 (999H), 2.0 (999H), 3.0 (999H)", "more than 2000"),
         ("", "no 13C or 1H peaks"),
         ("Peak,ppm,Height\n1,170,1,5000", "header"),
     ],

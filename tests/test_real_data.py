@@ -78,7 +78,7 @@ def test_the_target_for_proton_coverage(default):
     assert default["1H"]["coverage"] <= 0.92
 
 
-@not_met("13")
+@not_met("16")
 def test_the_target_for_stereochemistry(verification):
     assert verification["stereo"] >= 21
 

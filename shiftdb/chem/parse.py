@@ -11,7 +11,7 @@ from shiftdb.errors import InputError
 
 MAX_LINE_NOTATION = 20_000
 
-_COUNTS_LINE = re.compile(r"^[ \d]{6,}.*V[23]000[ \t]*$", re.MULTILINE)
+_COUNTS_LINE = re.compile(r"^[ \d]{6}.*V[23]000[ \t]*$", re.MULTILINE)
 # RDKit would read [#6] as a SMILES too, but as a carbon without hydrogens.
 _SMARTS = re.compile(r"\[\d*#\d|\[[^\]]*[&;,!]|~")
 _ALTERNATIVES = re.compile(r"[,!~*$]")

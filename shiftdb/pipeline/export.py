@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TextIO
 
+from rdkit import Chem
+
 from shiftdb.chem.parse import parse_molblock
-from shiftdb.chem.structure import canonicalise
 from shiftdb.errors import InputError, NoDataError
 from shiftdb.loaders import nmrshiftdb2 as layout
 from shiftdb.loaders.text import suffix_of
@@ -110,26 +111,29 @@ def _nmredata(file: TextIO, record: Stored) -> None:
 
 
 _CSV_COLUMNS = (
-    *("source", "id", "name", "structure", "spectrum", "nucleus", "atom_index", "shift"),
+    *("source", "id", "name", "structure", "spectrum", "nucleus", "atom_number", "shift"),
     *("multiplicity", "intensity", "solvent", "temperature", "frequency", "assignment_method"),
     "calculated_with",
 )
 
 
 def _csv(file: TextIO, record: Stored) -> None:
-    """The structure is a SMILES, and `atom_index` counts its atoms."""
-    structure = canonicalise(parse_molblock(record.molblock))
+    """The structure is a SMILES whose atom numbers keep the stored order."""
+    mol = parse_molblock(record.molblock)
+    for atom in mol.GetAtoms():
+        atom.SetAtomMapNum(atom.GetIdx() + 1)
+    smiles = Chem.MolToSmiles(mol)
     for s in record.spectra:
         conditions = (s.solvent, s.temperature, s.frequency, s.assignment_method, s.calculated_with)
         heading = (
             record.source,
             record.source_id,
             record.name,
-            structure.smiles,
+            smiles,
             s.number,
             s.nucleus,
         )
-        rows = ((*heading, structure.canonical_atoms[p.atom], *p[1:], *conditions) for p in s.peaks)
+        rows = ((*heading, p.atom + 1, *p[1:], *conditions) for p in s.peaks)
         csv.writer(file).writerows(map(as_cell, row) for row in rows)
 
 

@@ -3,11 +3,7 @@
 import random
 
 from rdkit import Chem, rdBase
-from rdkit.Chem.EnumerateStereoisomers import (
-    EnumerateStereoisomers,
-    GetStereoisomerCount,
-    StereoEnumerationOptions,
-)
+from rdkit.Chem.rdEnumerateStereoisomers import StereoEnumerationOptions, StereoisomerEnumerator
 
 from shiftdb.chem.structure import canonicalise
 from shiftdb.errors import InputError
@@ -22,18 +18,20 @@ def diastereomers(mol: Chem.Mol) -> list[Chem.Mol]:
 
     Of two mirror images one is given. The atom order stays.
     """
-    options = StereoEnumerationOptions(maxIsomers=0)
+    options = StereoEnumerationOptions()
+    options.maxIsomers, options.tryEmbedding = 0, False
     varied = Chem.Mol(mol)
-    if GetStereoisomerCount(varied, options) == 1:
+    if StereoisomerEnumerator(varied, options).GetStereoisomerCount() == 1:
         for atom in varied.GetAtoms():
             atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
-    if (count := GetStereoisomerCount(varied, options)) > MAX_STEREOISOMERS:
+    isomers = StereoisomerEnumerator(varied, options)
+    if (count := isomers.GetStereoisomerCount()) > MAX_STEREOISOMERS:
         raise InputError(
             f"the structure has {count:,} stereoisomers, and the limit is {MAX_STEREOISOMERS}; "
             "give the centres that you know and leave the others open"
         )
     found: dict[str, Chem.Mol] = {}
-    for isomer in EnumerateStereoisomers(varied, options):
+    for isomer in iter(isomers.next, None):
         isomer.RemoveAllConformers()  # the input's geometry is that of one isomer only
         structure = canonicalise(isomer)
         if structure.mirror_image().smiles not in found:
