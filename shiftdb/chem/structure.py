@@ -34,6 +34,11 @@ class Structure:
     input_atoms: tuple[int, ...]
     """For each atom of `smiles`, its index in the input."""
 
+    @classmethod
+    def from_stored(cls, smiles: str, smiles_atoms: str) -> "Structure":
+        """From the columns of the table `molecule`."""
+        return cls(smiles, tuple(json.loads(smiles_atoms)))
+
     @cached_property
     def mol(self) -> Chem.Mol:
         with rdBase.BlockLogs():

@@ -5,7 +5,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from shiftdb.solvents import SOLVENTS, solvent_code
+from shiftdb.solvents import SOLVENTS
 
 NUCLEI = ("13C", "1H", "19F", "31P")
 
@@ -24,10 +24,6 @@ FOLDS = 4
 _VALIDATION_SHARE = 32
 
 Skeletons = TypeVar("Skeletons", int, NDArray[np.int64])
-
-
-def solvent_column(solvent: str | None) -> int:
-    return int(SOLVENT_COLUMNS[solvent_code(solvent)])
 
 
 def fold_of(skeletons: Skeletons) -> Skeletons:

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from shiftdb.encoder.runtime import prediction_of
+from shiftdb.encoder.runtime import Encoder, prediction_of
 from shiftdb.errors import InputError, NoDataError
 from shiftdb.observations import observation_ids, spectra_of
 from shiftdb.predict.knowledge import Knowledge
@@ -14,6 +14,7 @@ from shiftdb.predict.predictor import EMPTY
 from shiftdb.predict.signals import INTERVAL
 from shiftdb.records import CARBON, PROTON
 from shiftdb.store import reading, searching
+from shiftdb.store.connection import Store
 from shiftdb.store.findings import Finding, replace_findings
 from shiftdb.verify.repairs import Signal, best_repair
 from shiftdb.workers import Progress, chunks
@@ -43,7 +44,7 @@ def audit(
         spectra = np.intersect1d(spectra, spectra_of(method.reference.rows)).astype(int).tolist()
         done = 0
         for some in chunks(spectra, 500):
-            findings += _judge(knowledge, method, some)
+            findings += _judge(knowledge.store, encoder, method, some)
             progress(f"Auditing {nucleus}", done := done + len(some), len(spectra))
         audited += spectra
     if not audited:
@@ -52,27 +53,27 @@ def audit(
     return sorted(findings, key=lambda finding: (-finding.score, finding.spectrum_id))
 
 
-def _judge(knowledge: Knowledge, method: Blend, spectra: list[int]) -> Iterator[Finding]:
+def _judge(store: Store, encoder: Encoder, method: Blend, spectra: list[int]) -> Iterator[Finding]:
     rows, nucleus = method.reference.rows, method.reference.nucleus
     positions = np.isin(spectra_of(rows), spectra).nonzero()[0]
     estimate, _ = method.estimate(method.stored_atoms(positions))
     # The blend holds three members that have seen a training molecule; the fourth has not.
-    seen = knowledge.snapshot().models.encoder.has_seen(rows["skeleton"][positions])
+    seen = encoder.has_seen(rows["skeleton"][positions])
     predicted = np.where(seen, method.held_out(positions), estimate.ppm).tolist()
     low, high = method.errors(estimate).quantiles(INTERVAL)
     scales = ((high - low) / _INTERVAL_WIDTH * np.where(seen, _ONE_MEMBER, 1)).tolist()
     gaps = prediction_of(method.index.vectors, nucleus)["split"][positions].tolist()
     place = {id_: number for number, id_ in enumerate(rows["id"][positions].tolist())}
 
-    with knowledge.store.transaction() as tx:
+    with store.transaction() as tx:
         peaks, origins = reading.assigned_peaks(tx, spectra), reading.origins(tx, spectra)
     for spectrum, own in groupby(peaks, lambda peak: peak[0]):
         signals = []
         for number, in_class in groupby(own, lambda peak: peak[1]):
+            if (row := place.get(observation_ids(spectrum, number))) is None:
+                continue  # added after the snapshot
             values = [list(same) for _, same in groupby(in_class, lambda peak: peak[2])]
-            row = place.get(observation_ids(spectrum, number))
-            for same in values if row is not None else ():
-                assert row is not None  # it was added after the snapshot otherwise
+            for same in values:
                 _, _, ppm, hydrogens, ids, atoms, letters = map(list, zip(*same, strict=True))
                 split = gaps[row] * (len(values) > 1)
                 signals.append(

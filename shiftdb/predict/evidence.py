@@ -1,7 +1,5 @@
 """From positions in a reference to the stored molecules and atoms behind them."""
 
-import json
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +28,7 @@ def evidence_for(
     facts = {
         spectrum: (
             *(row.solvent, row.source, row.source_id, row.name, row.smiles),
-            Structure(row.smiles, tuple(json.loads(row.smiles_atoms))),
+            Structure.from_stored(row.smiles, row.smiles_atoms),
         )
         for spectrum, row in origins.items()
     }

@@ -53,7 +53,7 @@ class Hit:
 
     @property
     def structure(self) -> Structure:
-        return Structure(self.smiles, tuple(json.loads(self._smiles_atoms)))
+        return Structure.from_stored(self.smiles, self._smiles_atoms)
 
     def to_dict(self) -> Row:
         return {name: getattr(self, name) for name in self.__slots__ if name[0] != "_"}

@@ -1,6 +1,5 @@
 """Reading usable shifts and molecules in bulk."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -95,7 +94,7 @@ def _structures(tx: Transaction, column: str, keys: list[Any]) -> dict[int, Stru
         f"SELECT id, smiles, smiles_atoms FROM molecule WHERE {column} IN :keys ORDER BY id",
         keys=keys,
     )
-    return {id_: Structure(smiles, tuple(json.loads(atoms))) for id_, smiles, atoms in rows}
+    return {id_: Structure.from_stored(smiles, atoms) for id_, smiles, atoms in rows}
 
 
 def skeletons(tx: Transaction, molecules: list[int]) -> dict[int, int]:

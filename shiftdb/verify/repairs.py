@@ -14,9 +14,9 @@ Reals = NDArray[np.float64]
 
 # What each kind must gain in log likelihood: the rarer the mistake and the more ways there are to
 # make it, the more.
-_NEEDED = {"swap": 7.0, "offset": 12.0, "typo": 9.5, "structure": 22.0, "multiplicity": 0.0}
+_NEEDED = {"swap": 7.0, "offset": 12.0, "typo": 9.5, "structure": 22.0}
 _LETTERS = "SDTQ"
-_SURE = 10.0
+_MULTIPLICITY_SCORE = 5.0
 _SMALLEST_OFFSET = {CARBON: 1.5, PROTON: 0.2}
 _FEWEST_FOR_AN_OFFSET, _FEWEST_FOR_A_STRUCTURE = 5, 3
 _DEGREES = 4  # of Student's t: lighter tails than a prediction's, which allow for these very errors
@@ -136,7 +136,7 @@ class _Spectrum:
             atoms = sorted(entry[1] for entry in wrong)
             text = f"the multiplicity of {self.labels(atoms)} contradicts the structure"
             edits = [Edit("shift", shift_id, "multiplicity", *rest) for shift_id, _, *rest in wrong]
-            yield Repair("multiplicity", atoms, _SURE / 2, text, edits)
+            yield Repair("multiplicity", atoms, _MULTIPLICITY_SCORE, text, edits)
 
 
 def _revalued(signal: Signal, ppm: float) -> list[Edit]:
