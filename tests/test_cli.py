@@ -93,7 +93,11 @@ def test_a_script_needs_no_main_guard(tmp_path):
 
 
 def test_every_command_and_option_is_documented():
-    manual = (Path(__file__).parents[1] / "docs/commands.md").read_text(encoding="utf-8")
-    for name, command in typer.main.get_command(app).commands.items():
+    pages = (Path(__file__).parents[1] / "docs").glob("*.md")
+    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
+    commands = dict(typer.main.get_command(app).commands)
+    for group, command in list(commands.items()):
+        commands |= {f"{group} {n}": c for n, c in getattr(command, "commands", {}).items()}
+    for name, command in commands.items():
         for word in (f"`{name}", *(p.opts[0] for p in command.params if p.opts[0][0] == "-")):
             assert word in manual

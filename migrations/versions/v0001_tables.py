@@ -23,6 +23,8 @@ from shiftdb.migrations.ddl import (
 
 revision = "0001"
 down_revision = None
+RELATIONS = """molecule, atom, record, spectrum, shift, rejection, conformer, vector_space, vector,
+    expected_shift, model, store, revision, molecule_change, edit_log, alembic_version"""
 
 
 def upgrade() -> None:

@@ -4,6 +4,7 @@ from shiftdb.migrations.ddl import create_views
 
 revision = "0003"
 down_revision = "0002"
+RELATIONS = "usable_shift, hose_code"
 
 
 def _cut(code: str) -> str:

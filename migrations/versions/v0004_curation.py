@@ -6,6 +6,8 @@ from shiftdb.migrations.ddl import Big, Blob, Real, Text, column, create_views, 
 
 revision = "0004"
 down_revision = "0003"
+RELATIONS = """fingerprint, undo_log, finding, shift_detail, hose_statistics, signal,
+    spectrum_disagreement, shift_residual, rejected_record, edit_history"""
 
 VIEWS = {
     "shift_detail": (

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from shiftdb.cli import curating, database, predicting, verifying
+from shiftdb.cli import curating, database, predicting, solids, verifying
 from shiftdb.cli.console import report_error, show_logs
 from shiftdb.errors import ShiftDBError
 
@@ -19,6 +19,7 @@ app = typer.Typer(
 )
 for commands in (predicting, verifying, curating, database):
     app.add_typer(commands.app)
+app.add_typer(solids.app, name="solids")
 
 
 def main() -> None:

@@ -8,11 +8,6 @@ from shiftdb.store.connection import Transaction
 
 READER, CURATOR = "shiftdb_reader", "shiftdb_curator"
 
-# By name, since the schema may hold other programs' tables too.
-_READABLE = """molecule, atom, record, spectrum, shift, rejection, conformer, vector_space, vector,
-    expected_shift, fingerprint, model, store, revision, molecule_change, edit_log, undo_log,
-    finding, alembic_version, usable_shift, hose_code, shift_detail, hose_statistics, signal,
-    spectrum_disagreement, shift_residual, rejected_record, edit_history"""
 _CURATOR_MAY = (
     "UPDATE (atom, ppm, multiplicity, intensity, spectrum_id), INSERT, DELETE ON shift",
     "USAGE ON SEQUENCE shift_id_seq",
@@ -25,7 +20,8 @@ _CURATOR_MAY = (
 log = logging.getLogger("shiftdb")
 
 
-def grant_roles(tx: Transaction) -> None:
+def grant_roles(tx: Transaction, relations: str) -> None:
+    """`relations` are given by name, since the schema may hold other programs' tables too."""
     for role in (READER, CURATOR):
         try:
             with tx.connection.begin_nested():
@@ -38,6 +34,6 @@ def grant_roles(tx: Transaction) -> None:
                 "Have an administrator create the role %s; then run `shiftdb migrate`.", role
             )
             continue
-        tx.run(f"GRANT SELECT ON {_READABLE} TO {role}")
+        tx.run(f"GRANT SELECT ON {relations} TO {role}")
         for privilege in _CURATOR_MAY if role == CURATOR else ():
             tx.run(f"GRANT {privilege} TO {role}")

@@ -34,6 +34,7 @@ def migrate(store: Store) -> tuple[str | None, str]:
     """Upgrade in one transaction. Returns the versions before and after."""
     from alembic import command
     from alembic.config import Config
+    from alembic.script import ScriptDirectory
 
     with store.transaction() as tx:
         _version(store, tx)
@@ -46,7 +47,9 @@ def migrate(store: Store) -> tuple[str | None, str]:
         config.set_main_option("script_location", str(_MIGRATIONS).replace("%", "%%"))
         command.upgrade(config, "head")
         if store.dialect.name == "postgresql":
-            grant_roles(tx)
+            revisions = ScriptDirectory.from_config(config).walk_revisions()
+            created = (getattr(revision.module, "RELATIONS", "") for revision in revisions)
+            grant_roles(tx, ", ".join(filter(None, created)))
     return before, VERSIONS[-1]
 
 

@@ -1,0 +1,1 @@
+"""Shifts from computed shieldings."""

@@ -1,0 +1,1 @@
+"""From a raw 13C spectrum to its peaks."""

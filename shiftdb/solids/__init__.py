@@ -1,0 +1,1 @@
+"""Periodic structures: site shieldings learned from SOAP vectors."""
