@@ -49,6 +49,8 @@ def chunks(
 class Workers:
     jobs: int | None = None
     """Local processes; by default one for each core."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers then do the work instead."""
 
     def __post_init__(self) -> None:
         if self.jobs is not None and self.jobs < 1:
@@ -59,10 +61,15 @@ class Workers:
         errors: list[InputError] = []
         items = _until_error(items, errors)
         first = list(islice(items, 2))
-        if len(first) < 2 or self.count() == 1:
+        if self.scheduler and first:
+            from shiftdb.cluster import cluster
+
+            with cluster(self.scheduler, function) as (executor, slots, remote):
+                yield from _in_parallel(executor, slots, remote, chain(first, items))
+        elif len(first) < 2 or self.count() == 1:
             yield from map(function, chain(first, items))
         else:
-            yield from self._in_parallel(function, chain(first, items))
+            yield from _in_parallel(self._executor(), self.count(), function, chain(first, items))
         if errors:
             raise errors[0]
 
@@ -82,25 +89,25 @@ class Workers:
         )
         return executor
 
-    def _in_parallel(
-        self, function: Callable[[Item], Result], items: Iterable[Item]
-    ) -> Iterator[Result]:
-        executor, ahead = self._executor(), 3 * self.count()
-        running: deque[Future[Result]] = deque()
-        try:
-            for item in items:
-                running.append(executor.submit(function, item))
-                if len(running) >= ahead:
-                    yield running.popleft().result()
-            while running:
+
+def _in_parallel(
+    executor: Executor, slots: int, function: Callable[[Item], Result], items: Iterable[Item]
+) -> Iterator[Result]:
+    running: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            running.append(executor.submit(function, item))
+            if len(running) >= 3 * slots:
                 yield running.popleft().result()
-        except BrokenExecutor as error:
-            raise ShiftDBError(
-                "a worker process died, perhaps for lack of memory; run the command again to go on"
-            ) from error
-        finally:
-            for future in running:
-                future.cancel()
+        while running:
+            yield running.popleft().result()
+    except BrokenExecutor as error:
+        raise ShiftDBError(
+            "a worker process died, perhaps for lack of memory; run the command again to go on"
+        ) from error
+    finally:
+        for future in running:
+            future.cancel()
 
 
 def _until_error(items: Iterable[Item], errors: list[InputError]) -> Iterator[Item]:

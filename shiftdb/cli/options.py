@@ -47,6 +47,9 @@ Nuclei = Annotated[
 Solvent = Annotated[str | None, typer.Option(help="Such as CDCl3.", callback=_known_solvent)]
 Strict = Annotated[bool, typer.Option("--strict", help="Exit with 1 if any record is bad.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes. Default: one for each core.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Featurise on this Dask scheduler's workers.")
+]
 No3D = Annotated[bool, typer.Option("--no-3d", help="Leave out conformers, SOAP and FCHL.")]
 STRUCTURE_HELP = "A SMILES, an InChI, or a .mol, .sdf, .sd or .smi file, also gzipped."
 

@@ -41,7 +41,8 @@ class Transaction:
 class Store:
     """A database. Safe to share between threads and across a fork."""
 
-    def __init__(self, where: str | os.PathLike[str] | None) -> None:
+    def __init__(self, where: str | os.PathLike[str] | None, *, read_only: bool = False) -> None:
+        self.read_only = read_only
         self.url = location.resolve(where)
         self.name = location.display(self.url)
         self.dialect: Dialect = SQLite() if self.url.drivername == "sqlite" else PostgreSQL()
@@ -77,6 +78,8 @@ class Store:
 
     @contextmanager
     def transaction(self, *, write: bool = False) -> Iterator[Transaction]:
+        if write and self.read_only:
+            raise StoreError(f"the database {self.name} was opened read-only")
         with self.connect() as connection:
             self.dialect.begin(connection, write=write)
             yield Transaction(connection, self.dialect)

@@ -21,6 +21,8 @@ def ensure_current(store: Store) -> None:
     """Create the schema in an empty database; refuse an older or a newer one."""
     with store.transaction() as tx:
         found = _version(store, tx)
+    if found is None and store.read_only:
+        raise SchemaError(f"the database {store.name} is empty; run `shiftdb ingest` first")
     if found is None:
         migrate(store)
     elif found != VERSIONS[-1]:
