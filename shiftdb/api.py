@@ -63,9 +63,16 @@ def migrate(url: PathLike | None = None) -> tuple[str | None, str]:
 class Database:
     """One object serves any number of threads, and sees other processes' changes at once."""
 
-    def __init__(self, url: PathLike | None = None, *, jobs: int | None = None) -> None:
-        self._workers = Workers(jobs)
-        self._store = Store(url)
+    def __init__(
+        self,
+        url: PathLike | None = None,
+        *,
+        jobs: int | None = None,
+        scheduler: str | None = None,
+        read_only: bool = False,
+    ) -> None:
+        self._workers = Workers(jobs, scheduler)
+        self._store = Store(url, read_only=read_only)
         try:
             schema.ensure_current(self._store)
         except BaseException:
@@ -120,8 +127,12 @@ class Database:
         derive.learned_stage(self._knowledge, self._workers, progress)
         derive.fingerprint_stage(self._store, self._workers, progress)
         if with_3d:
-            log.info("The database answers now. The 3D stage can be stopped and resumed.")
-            derive.geometric_stage(self._knowledge, self._workers, progress)
+            self.add_3d(progress=progress)
+
+    def add_3d(self, *, progress: Progress = silent) -> None:
+        """Derive the conformers, SOAP and FCHL vectors that `with_3d=False` left out."""
+        log.info("The database answers now. The 3D stage can be stopped and resumed.")
+        derive.geometric_stage(self._knowledge, self._workers, progress)
 
     def status(self) -> Status:
         return status_of(self._knowledge)

@@ -1,13 +1,17 @@
 """Commands that fill and look after the database."""
 
+import sys
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import shiftdb
 from shiftdb.cli import console, output
-from shiftdb.cli.options import Db, Format, Jobs, No3D, Output, Strict
+from shiftdb.cli.options import Db, Format, Jobs, No3D, Output, Scheduler, Strict
+
+if TYPE_CHECKING:
+    from shiftdb.pipeline.ingest import IngestReport
 
 app = typer.Typer()
 
@@ -23,12 +27,27 @@ def ingest(
     form: Output = Format.table,
     strict: Strict = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     db: Db = None,
 ) -> None:
     """Load assigned spectra and derive codes, vectors and indexes. Safe to stop and repeat."""
-    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
-        reports = database.ingest(files, source=source, with_3d=not no_3d, progress=progress)
-        from_nmrshiftdb2 = "nmrshiftdb2" in database.sources()
+    from shiftdb.api import Database
+
+    with Database(db, jobs=jobs, scheduler=scheduler) as database:
+        with console.progress() as progress:
+            reports = database.ingest(files, source=source, with_3d=False, progress=progress)
+        _print_reports(reports, form)
+        if "nmrshiftdb2" in database.sources():
+            output.print_notice()
+        if not no_3d:
+            with console.progress() as progress:
+                database.add_3d(progress=progress)
+    usable = any(report.loaded + report.already_there + report.changed for report in reports)
+    flawed = strict and any(report.problems for report in reports)
+    console.fail_if(flawed or not usable or not all(report.complete for report in reports))
+
+
+def _print_reports(reports: "list[IngestReport]", form: Format) -> None:
     for report in reports:
         for problem in report.problems:
             record = "" if problem.position is None else f", record {problem.position + 1}"
@@ -38,11 +57,7 @@ def ingest(
     if form != Format.json:
         rows = [row | {"problems": len(row["problems"])} for row in rows]
     output.print_rows(rows, form)
-    if from_nmrshiftdb2:
-        output.print_notice()
-    usable = any(report.loaded + report.already_there + report.changed for report in reports)
-    flawed = strict and any(report.problems for report in reports)
-    console.fail_if(flawed or not usable or not all(report.complete for report in reports))
+    sys.stdout.flush()  # a pipe must not hold the report back during the 3D stage
 
 
 @app.command()
@@ -78,10 +93,13 @@ def rebuild(
     afresh: Annotated[bool, typer.Option("--afresh", help="Redo codes and vectors too.")] = False,
     no_3d: No3D = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     db: Db = None,
 ) -> None:
     """Finish derived data, and build the indexes anew."""
-    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
+    from shiftdb.api import Database
+
+    with Database(db, jobs=jobs, scheduler=scheduler) as database, console.progress() as progress:
         database.rebuild(afresh=afresh, with_3d=not no_3d, progress=progress)
 
 
