@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 from rdkit.Chem.MolStandardize import rdMolStandardize
 
+from shiftdb.chem.quiet import quiet
 from shiftdb.chem.structure import check_size
 from shiftdb.errors import InputError
 
@@ -28,11 +29,19 @@ class Molblock(str):
 
 def is_smiles(text: str) -> bool:
     notation = "".join(text.split()[:1])
-    return not (_is_molblock(text) or notation.startswith("InChI=") or _SMARTS.search(notation))
+    return not (is_molblock(text) or notation.startswith("InChI=") or _SMARTS.search(notation))
 
 
-def _is_molblock(text: str) -> bool:
+def is_molblock(text: str) -> bool:
     return isinstance(text, Molblock) or "M  END" in text
+
+
+def rough_size(structure: object) -> int:
+    """About twice its atoms, without parsing it: the length that its SMILES would have."""
+    if isinstance(structure, Chem.Mol):
+        return int(2 * structure.GetNumAtoms() + 4)
+    text = str(structure)
+    return 4 + (text.count("\n") if is_molblock(text) else len(text))
 
 
 def as_molecule(structure: str | Chem.Mol) -> Chem.Mol:
@@ -47,7 +56,7 @@ def as_molecule(structure: str | Chem.Mol) -> Chem.Mol:
 
 def parse_structure(text: str) -> Chem.Mol:
     """A SMILES (a name may follow it), an InChI, a molblock, or a SMARTS of one molecule."""
-    if _is_molblock(text):
+    if is_molblock(text):
         return parse_molblock(text)
     text = text.strip()
     if len(text) > MAX_LINE_NOTATION:
@@ -96,12 +105,9 @@ def title_of(mol: Chem.Mol) -> str | None:
 
 
 def _read(reader: Callable[[], Chem.Mol | None], what: str) -> Chem.Mol:
-    with rdBase.BlockLogs():
-        mol = reader()
+    mol, messages = quiet.read(reader)
     if mol is None:
-        with rdBase.BlockLogs(), rdBase.CaptureErrorLog() as log:
-            reader()
-        reason = _LOG_PREFIX.sub("", log.messages.partition("\n")[0])[:200]
+        reason = _LOG_PREFIX.sub("", messages.partition("\n")[0])[:200]
         raise InputError(f"cannot read the {what}: {reason or 'it is incomplete or malformed'}")
     check_size(mol)
     return mol
@@ -120,7 +126,7 @@ def _spelt_out(smarts: str) -> Chem.Mol:
 
 def _usual_tautomer(mol: Chem.Mol) -> Chem.Mol:
     """An InChI leaves mobile hydrogens unplaced, and its reader turns amides into imidic acids."""
-    with rdBase.BlockLogs():
+    with quiet:
         inchi = Chem.MolToInchi(mol)
         if "(H" not in inchi:
             return mol

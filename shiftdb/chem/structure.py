@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 
 from shiftdb.chem.graph import Graph, build_graph
+from shiftdb.chem.quiet import quiet
 from shiftdb.chem.symmetry import Symmetry
 from shiftdb.errors import InputError
 from shiftdb.hashing import number_for
@@ -41,7 +42,7 @@ class Structure:
 
     @cached_property
     def mol(self) -> Chem.Mol:
-        with rdBase.BlockLogs():
+        with quiet:
             mol = Chem.MolFromSmiles(self.smiles)
         if mol is None or mol.GetNumAtoms() != len(self.input_atoms):
             raise InputError(f"RDKit cannot read back its own SMILES {self.smiles}")
@@ -58,7 +59,7 @@ class Structure:
     @cached_property
     def inchikey(self) -> str:
         """Empty for the few structures that InChI cannot describe."""
-        with rdBase.BlockLogs():
+        with quiet:
             return str(Chem.MolToInchiKey(self.mol))
 
     @property

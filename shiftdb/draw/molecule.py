@@ -8,6 +8,7 @@ from rdkit.Chem import rdDepictor
 from rdkit.Chem.Draw import rdMolDraw2D
 
 from shiftdb.chem.structure import Structure
+from shiftdb.draw import render
 from shiftdb.results import Neighbour
 
 Colour = tuple[float, float, float]
@@ -36,7 +37,9 @@ def molecule_svg(
     )
     drawer.FinishDrawing()
     text = drawer.GetDrawingText()
-    return Markup(text[text.index("<svg") :])  # RDKit draws text as outlines
+    points = {atom: drawer.GetDrawCoords(canonical[atom]) for atom in sorted(notes)}
+    drawing = Markup(text[text.index("<svg") : text.rindex("</svg>")])  # its text is outlines
+    return render("molecule.svg", drawing=drawing, points=points)
 
 
 def neighbour_svg(neighbour: Neighbour, size: tuple[int, int] = (260, 170)) -> Markup:

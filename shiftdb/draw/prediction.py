@@ -15,7 +15,7 @@ _MOLECULE_HEIGHT = 360
 def prediction_svg(predictions: Sequence[Prediction]) -> str:
     panels, top = [], 0
     for prediction in predictions:
-        panels.append((top, prediction.name or prediction.smiles, _labelled(prediction)))
+        panels.append((top, prediction.name or prediction.smiles, labelled_svg(prediction)))
         top += _MOLECULE_HEIGHT
         for nucleus in dict.fromkeys(shift.nucleus for shift in prediction.shifts):
             panels.append((top, "", spectrum.spectrum_svg(prediction.signals(nucleus))))
@@ -23,7 +23,7 @@ def prediction_svg(predictions: Sequence[Prediction]) -> str:
     return str(render("stack.svg", panels=panels, height=top))
 
 
-def _labelled(prediction: Prediction) -> Markup:
+def labelled_svg(prediction: Prediction) -> Markup:
     """Each atom's number with its own shift, or with its protons' if it has no other."""
     notes = {}
     for shift in sorted(prediction.shifts, key=lambda shift: shift.nucleus != PROTON):

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from rdkit import Chem, rdBase
+from rdkit import Chem
 from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 
+from shiftdb.chem.quiet import quiet
 from shiftdb.chem.structure import Structure
 
 Coordinates = NDArray[np.float32]
@@ -65,7 +66,7 @@ def generate(structure: Structure, count: int = 1) -> list[Conformer]:
     if len(structure.graph) > MAX_EMBEDDED_ATOMS:
         return []
     mol = Chem.AddHs(structure.mol)
-    with rdBase.BlockLogs():
+    with quiet:
         if not _embed(mol, count):
             return []
         energies = np.zeros(mol.GetNumConformers())

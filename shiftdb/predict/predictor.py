@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from rdkit import Chem
 
 from shiftdb.chem.graph import SYMBOLS
+from shiftdb.chem.parse import rough_size
 from shiftdb.encoder.layout import NUCLEI
 from shiftdb.encoder.runtime import Encoder
 from shiftdb.errors import InputError, NoDataError
@@ -28,9 +29,8 @@ from shiftdb.results import Failure, Prediction, Shift
 from shiftdb.solvents import parse_solvent, solvent_code
 from shiftdb.workers import Workers, chunks
 
-# In characters of SMILES, or atoms: about 250 drug-sized molecules, or 25 to embed.
+# By `rough_size`: about 250 drug-sized molecules, or 25 to embed.
 _CHUNK_SIZE, _CHUNK_SIZE_3D = 8000, 800
-_CHARACTERS_PER_MOLFILE_ATOM = 60
 # An element that the data lacks puts atoms up to this many bonds away outside the data.
 _FOREIGN_REACH = 3
 
@@ -80,7 +80,7 @@ class Predictor:
             space, request.method in ("tree", "mixed"), request.leave_out, request.conformers
         )
         limit = _CHUNK_SIZE_3D if request.method in ("soap", "fchl") else _CHUNK_SIZE
-        batches = chunks(enumerate(structures), limit, lambda item: _size(item[1]))
+        batches = chunks(enumerate(structures), limit, lambda item: rough_size(item[1]))
         for query in workers.map(partial(featurise, needs), batches):
             results: list[Prediction | Failure] = [*query.failures]
             results += self._answer(query, request, plan, space)
@@ -206,10 +206,3 @@ def _near_foreign_elements(query: Query, familiar: frozenset[str]) -> NDArray[np
         close = (graph.distances[is_foreign[graph.elements]] <= _FOREIGN_REACH).any(axis=0)
         near[np.array(molecule.sites)[close]] = True
     return near
-
-
-def _size(structure: object) -> int:
-    if isinstance(structure, Chem.Mol):
-        return int(2 * structure.GetNumAtoms() + 4)
-    text = str(structure)
-    return 4 + (2 * len(text) // _CHARACTERS_PER_MOLFILE_ATOM if "\n" in text else len(text))

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import rdFingerprintGenerator
 
+from shiftdb.chem.quiet import quiet
 from shiftdb.errors import InputError
 from shiftdb.store import searching
 from shiftdb.store.connection import Transaction
@@ -35,7 +36,7 @@ def _pattern(mol: Chem.Mol) -> bytes:
 
 def parse_query(text: str) -> Chem.Mol:
     """SMARTS. A plain Kekulé SMILES, as editors copy it, means the aromatic ring that it draws."""
-    with rdBase.BlockLogs():
+    with quiet:
         drawn = Chem.MolFromSmiles(text) if "=" in text and "#6" not in text else None
         if drawn and drawn.GetAromaticAtoms() and not set(text) & set("cnos*"):
             text = Chem.MolToSmiles(drawn)
