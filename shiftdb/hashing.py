@@ -1,5 +1,8 @@
 """Content hashes. They are stored, so they must never change."""
 
+import hashlib
+from pathlib import Path
+
 import xxhash
 
 
@@ -10,3 +13,8 @@ def digest(content: str | bytes | memoryview) -> str:
 def number_for(text: str) -> int:
     """A non-negative hash that fits a SQL BIGINT."""
     return xxhash.xxh3_64_intdigest(text.encode()) >> 1
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, xxhash.xxh3_128).hexdigest()  # type: ignore[arg-type]

@@ -60,6 +60,14 @@ def new_database(request, tmp_path_factory):
         names[url(name)] = name
         return url(name)
 
+    def drop(url):
+        """At once, since files that have reached the disk are slow to delete."""
+        if name := names.pop(url, None):
+            server = request.getfixturevalue("postgres_url")
+            with psycopg.connect(server("postgres"), autocommit=True) as admin:
+                admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    make.drop = drop
     return make
 
 
@@ -70,7 +78,8 @@ def kind(request):
 
 @pytest.fixture
 def empty_url(new_database, kind):
-    return new_database(kind)
+    yield (url := new_database(kind))
+    new_database.drop(url)
 
 
 @pytest.fixture
@@ -90,7 +99,8 @@ def examples_template(new_database, kind):
 @pytest.fixture
 def url(new_database, kind, examples_template):
     """A database with the bundled examples, for this test alone."""
-    return new_database(kind, examples_template)
+    yield (url := new_database(kind, examples_template))
+    new_database.drop(url)
 
 
 @pytest.fixture

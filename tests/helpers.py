@@ -1,14 +1,18 @@
 """Test data, and ways to the database and the command line that share no code with shiftdb."""
 
 import json
+import os
 import random
+import socket
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+import time
+from contextlib import closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 
+import httpx
 import psycopg
 from rdkit import Chem
 
@@ -124,3 +128,37 @@ def values(prediction, nucleus="13C"):
         if shift.nucleus == nucleus:
             found.setdefault(shift.atom, []).append(shift.shift)
     return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+@contextmanager
+def running(*command, **environment):
+    """A background process, stopped at the end."""
+    with subprocess.Popen(list(map(str, command)), env=os.environ | environment) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def serving(url, *options, **environment):
+    """A client of a real `shiftdb serve` on loopback."""
+    port = free_port()
+    command = (*SHIFTDB, "serve", "--db", url, "--port", port, *options)
+    with (
+        running(*command, **environment) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=300, trust_env=False) as client,
+    ):
+        client.process = process
+        while process.poll() is None:
+            with suppress(httpx.ConnectError):
+                client.get("/health").raise_for_status()
+                break
+            time.sleep(0.1)
+        assert process.poll() is None
+        yield client

@@ -21,7 +21,7 @@ def find_binaries():
 
 @contextmanager
 def server(binaries):
-    """Yields a function from a database's name to its URL."""
+    """Yields a function from a database's name to its URL; its `control` runs pg_ctl."""
     # PostgreSQL refuses to run as root.
     user = "nobody" if hasattr(os, "geteuid") and os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="pg") as folder:
@@ -33,8 +33,14 @@ def server(binaries):
             subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
 
         run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
-        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-F -h '' -k {folder}", "start")
+
+        def url(name):
+            return f"postgresql://postgres@/{name}?host={folder}"
+
+        options = ("-w", "-m", "fast", "-l", f"{folder}/log", "-o", f"-F -h '' -k {folder}")
+        url.control = lambda action: run("pg_ctl", *options, action)
+        url.control("start")
         try:
-            yield lambda name: f"postgresql://postgres@/{name}?host={folder}"
+            yield url
         finally:
             run("pg_ctl", "-m", "immediate", "stop")

@@ -12,7 +12,8 @@ Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
 
 EXACT_UP_TO = 4096
-_PROBES = 12
+# Wider vectors spread their neighbours over more cells.
+_DIMENSIONS_PER_PROBE = 12
 _ROWS_AT_ONCE = 1 << 16
 
 
@@ -44,8 +45,8 @@ def exact(queries: NDArray[Any], vectors: NDArray[Any], k: int) -> tuple[Floats,
     return distances, positions
 
 
-def build(centres: Floats, vectors: NDArray[Any], cells: Ints, labels: Ints) -> NDArray[np.uint8]:
-    """A serialised inverted-file index. It holds float16, as the database does."""
+def build(centres: Floats, vectors: NDArray[Any], cells: Ints) -> NDArray[np.uint8]:
+    """A serialised index of the vectors that have a cell, in float16 as in the database."""
     quantiser = faiss.IndexFlatL2(centres.shape[1])
     quantiser.add(centres)
     index = faiss.IndexIVFScalarQuantizer(
@@ -53,10 +54,9 @@ def build(centres: Floats, vectors: NDArray[Any], cells: Ints, labels: Ints) -> 
     )
     index.is_trained = True
     with _one_thread():
-        for start in range(0, len(labels), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
-            arrays = (vectors[part].astype(np.float32), labels[part].copy(), cells[part].copy())
-            index.add_core(len(arrays[1]), *map(faiss.swig_ptr, arrays))
+        for labels in np.array_split((cells >= 0).nonzero()[0], len(cells) // _ROWS_AT_ONCE + 1):
+            arrays = (vectors[labels].astype(np.float32), labels, cells[labels])
+            index.add_core(len(labels), *map(faiss.swig_ptr, arrays))
     serialised: NDArray[np.uint8] = faiss.serialize_index(index)
     return serialised
 
@@ -73,7 +73,7 @@ class Searcher:
 
     def search(self, queries: NDArray[Any], k: int) -> tuple[Floats, Ints]:
         """Squared distances and labels. Where there are fewer than k: infinity and -1."""
-        distances, labels = self._probe(queries, k, _PROBES)
+        distances, labels = self._probe(queries, k, self._index.d // _DIMENSIONS_PER_PROBE + 1)
         short = (labels >= 0).sum(axis=1) < min(k, len(self))
         if short.any():
             distances[short], labels[short] = self._probe(queries[short], k, self._index.nlist)

@@ -2,21 +2,24 @@
 
 import json
 import logging
+import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shiftdb.hashing import digest
+from shiftdb.hashing import file_digest
 from shiftdb.store.revisions import Stamp
 
 # Raise when any array changes its layout or meaning.
-FORMAT = 1
+FORMAT = 2
+# By then a file is on the disk, and a power cut cannot leave zeros in it.
+_SETTLED_SECONDS = 60
 
 log = logging.getLogger("shiftdb")
 
@@ -26,29 +29,30 @@ class Artefact:
     stamp: Stamp
     """The state of the database that the arrays reflect."""
     arrays: dict[str, NDArray[Any]]
+    checksums: dict[str, str] = field(default_factory=dict)
+    """Of the arrays that are mapped from a file."""
+
+    def at(self, stamp: Stamp, **changed: NDArray[Any]) -> "Artefact":
+        kept = {role: checksum for role, checksum in self.checksums.items() if role not in changed}
+        return Artefact(stamp, self.arrays | changed, kept)
 
 
-def _checksum(array: NDArray[Any]) -> str:
-    content = digest(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-    return digest(f"{array.dtype.descr}{array.shape}{content}")
-
-
-def load(folder: Path, name: str) -> Artefact | None:
-    """None if it is missing, damaged or of another format."""
+def load(folder: Path, name: str, held: Artefact | None = None) -> Artefact | None:
+    """None if it is missing, damaged or of another format. Arrays in `held` are not read again."""
     try:
         manifest = json.loads((folder / f"{name}.json").read_bytes())
         if manifest["format"] != FORMAT:
             return None
-        arrays = {}
-        for role, checksum in manifest["checksums"].items():
-            path = folder / f"{name}.{checksum}.npy"
-            arrays[role] = np.asarray(np.load(path, mmap_mode="r"))
-            if _checksum(arrays[role]) != checksum:
-                raise ValueError(f"{path.name} fails its checksum")
-        return Artefact(Stamp(*manifest["stamp"]), arrays)
-    except (FileNotFoundError, NotADirectoryError):
+        arrays = {
+            role: held.arrays[role]
+            if held and held.checksums.get(role) == checksum
+            else _mapped(_verified(_path(folder, name, checksum), checksum))
+            for role, checksum in manifest["checksums"].items()
+        }
+        return Artefact(Stamp(*manifest["stamp"]), arrays, manifest["checksums"])
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return None
-    except Exception as error:  # NumPy has many ways to refuse a damaged header
+    except (ValueError, KeyError, TypeError, OSError) as error:
         log.warning("The index file %s is damaged and is being rebuilt (%s).", name, error)
         remove(folder, name)
         return None
@@ -56,40 +60,68 @@ def load(folder: Path, name: str) -> Artefact | None:
 
 def save(folder: Path, name: str, artefact: Artefact) -> Artefact:
     """Returns it mapped from disk, so that processes share one copy."""
-    checksums = {role: _checksum(array) for role, array in artefact.arrays.items()}
-    paths = {role: folder / f"{name}.{checksum}.npy" for role, checksum in checksums.items()}
-    manifest = {"format": FORMAT, "stamp": artefact.stamp, "checksums": checksums}
+    arrays, checksums = dict(artefact.arrays), dict(artefact.checksums)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        for role, path in paths.items():
-            if not path.exists():
-                _publish(path, lambda file: np.save(file, artefact.arrays[role]))  # noqa: B023
-        _publish(folder / f"{name}.json", lambda file: file.write(json.dumps(manifest).encode()))
+        for role, array in artefact.arrays.items():
+            if role not in checksums or not _path(folder, name, checksums[role]).exists():
+                with _draft(folder) as draft:
+                    np.save(draft, array)
+                    checksums[role] = file_digest(draft)
+                    path = draft.replace(_path(folder, name, checksums[role]))
+                with suppress(FileNotFoundError):  # another process has moved on already
+                    arrays[role] = _mapped(path)
+        with _draft(folder) as draft:
+            manifest = {"format": FORMAT, "stamp": artefact.stamp, "checksums": checksums}
+            draft.write_text(json.dumps(manifest))
+            draft.replace(folder / f"{name}.json")
     except OSError as error:
-        log.warning(
-            "Cannot keep index files in %s (%s); set SHIFTDB_CACHE.", folder, error.strerror
-        )
+        reason = error.strerror or error
+        log.warning("Cannot keep index files in %s (%s); set SHIFTDB_CACHE.", folder, reason)
         return artefact
-    for path in set(folder.glob(f"{name}.*.npy")) - set(paths.values()):
-        with suppress(OSError):  # Windows keeps a file that is mapped
-            path.unlink()
-    mapped = load(folder, name)
-    return mapped if mapped and mapped.stamp == artefact.stamp else artefact
+    for path in folder.glob(f"{name}.*.*"):
+        if path.name.split(".")[1] not in checksums.values():
+            _unlink(path)
+    return Artefact(artefact.stamp, arrays, checksums)
 
 
 def remove(folder: Path, name: str) -> None:
     """`name` may be a glob."""
-    for pattern in (f"{name}.json", f"{name}.*.npy"):
+    for pattern in (f"{name}.json", f"{name}.*.npy", f"{name}.*.verified"):
         for path in folder.glob(pattern):
+            _unlink(path)
+
+
+def _path(folder: Path, name: str, checksum: str) -> Path:
+    return folder / f"{name}.{checksum}.npy"
+
+
+def _mapped(path: Path) -> NDArray[Any]:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def _verified(path: Path, checksum: str) -> Path:
+    """Reading gigabytes would slow every start, so a file is checked again only once touched."""
+    status = path.stat()
+    receipt = path.with_suffix(f".{status.st_ctime_ns}-{status.st_mtime_ns}.verified")
+    if not receipt.exists():
+        if file_digest(path) != checksum:
+            raise ValueError(f"{path.name} fails its checksum")
+        if time.time() - status.st_ctime > _SETTLED_SECONDS:
             with suppress(OSError):
-                path.unlink()
+                receipt.touch()
+    return path
 
 
-def _publish(path: Path, write: Callable[[IO[bytes]], object]) -> None:
-    draft = path.with_name(f"{uuid.uuid4().hex}.part")
+def _unlink(path: Path) -> None:
+    with suppress(OSError):  # Windows keeps a file that is mapped
+        path.unlink()
+
+
+@contextmanager
+def _draft(folder: Path) -> Iterator[Path]:
+    draft = folder / f"draft-{uuid.uuid4().hex}.npy"
     try:
-        with draft.open("wb") as file:
-            write(file)
-        draft.replace(path)
+        yield draft
     finally:
-        draft.unlink(missing_ok=True)
+        _unlink(draft)

@@ -17,6 +17,7 @@ from shiftdb.artefacts.reference import Reference
 from shiftdb.features.hose import scramble
 from shiftdb.features.space import Space
 from shiftdb.observations import Table, classes_of
+from shiftdb.store import reading
 from shiftdb.store import vectors as stored
 from shiftdb.store.connection import Transaction
 from shiftdb.workers import chunks
@@ -25,7 +26,8 @@ Ints = NDArray[np.int64]
 
 # In place of a cell number.
 _NOT_COMPUTED, _NO_VECTOR, _UNASSIGNED = -3, -2, -1
-_SAMPLE_PER_CELL = 24
+# So there are about twice as many cells as the root of the number of carbons.
+_SAMPLE_FACTOR, _SAMPLE_PER_CELL = 16, 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +60,17 @@ def refreshed_index(
 ) -> Artefact:
     rows, stamp = reference.rows, reference.artefact.stamp
     ids = rows["id"].copy()
+    extent = np.array(stored.extent(tx, space.identity))
+    if old and _holds(old, ids=ids, extent=extent) and not VectorIndex(old).pending:
+        return old.at(stamp)
     cells = np.full(len(ids), _NOT_COMPUTED)
     vectors = np.zeros(len(ids), space.dtype)
-    if old:
-        _, now, before = np.intersect1d(ids, old.arrays["ids"], True, return_indices=True)
-        cells[now], vectors[now] = old.arrays["cells"][before], old.arrays["vectors"][before]
+    if old and len(old.arrays["ids"]):
+        before = old.arrays["ids"].searchsorted(ids)
+        known = old.arrays["ids"].take(before, mode="clip") == ids
+        cells[known] = old.arrays["cells"][before[known]]
+        old.arrays["vectors"].take(before, mode="clip", out=vectors)
+        vectors[~known] = 0
 
     missing = (cells == _NOT_COMPUTED).nonzero()[0]
     missing = missing[rows["molecule"][missing].argsort(kind="stable")]
@@ -75,21 +83,26 @@ def refreshed_index(
             cells[own] = _UNASSIGNED if data else _NO_VECTOR
             if data:
                 vectors[own] = np.frombuffer(data, space.dtype)[classes[own]]
-    if old and all(np.array_equal(old.arrays[k], v) for k, v in (("ids", ids), ("cells", cells))):
-        return Artefact(stamp, old.arrays)
-    return Artefact(stamp, indexed(ids, vectors, cells, old))
 
-
-def indexed(
-    ids: Ints, vectors: Table, cells: Ints, old: Artefact | None = None
-) -> dict[str, NDArray[Any]]:
-    present = (cells >= _UNASSIGNED).nonzero()[0]
-    sample, cell_count = _sample(ids, present)
-    if old and np.array_equal(ids[sample], old.arrays["sample"]):
+    present = cells >= _UNASSIGNED
+    many = present.sum() > ann.EXACT_UP_TO
+    sample = _sample(stored.measured_with(tx, space.identity, reference.nucleus) if many else [])
+    if old and _holds(old, sample=sample):
         centres = old.arrays["centres"]
     else:
-        centres = ann.centroids(vectors["vector"][sample], cell_count)
+        centres = _centres(tx, space, reference.nucleus, sample.tolist())
         cells[present] = _UNASSIGNED
+    if old and _holds(old, ids=ids, cells=cells, sample=sample):
+        return old.at(stamp, extent=extent)
+    arrays = indexed(ids, vectors, cells, centres)
+    return Artefact(stamp, arrays | {"sample": sample, "extent": extent})
+
+
+def _holds(artefact: Artefact, **arrays: Ints) -> bool:
+    return all(np.array_equal(artefact.arrays[role], array) for role, array in arrays.items())
+
+
+def indexed(ids: Ints, vectors: Table, cells: Ints, centres: ann.Floats) -> dict[str, NDArray[Any]]:
     unassigned = (cells == _UNASSIGNED).nonzero()[0]
     for part in np.array_split(unassigned, len(unassigned) // 50_000 + 1):
         cells[part] = ann.exact(vectors["vector"][part], centres, 1)[1][:, 0]
@@ -97,25 +110,29 @@ def indexed(
         "ids": ids,
         "vectors": vectors,
         "cells": cells,
-        "sample": ids[sample],
         "centres": centres,
-        "faiss": ann.build(centres, vectors["vector"][present], cells[present], present),
+        "faiss": ann.build(centres, vectors["vector"], cells),
     }
 
 
-def _sample(ids: Ints, present: Ints) -> tuple[Ints, int]:
-    """The rows that the cells are fitted to, and how many cells.
+def _sample(molecules: list[int]) -> Ints:
+    """The molecules that the cells are fitted to.
 
-    They are drawn by a hash, from those up to a round id: corrected values and most ingests
-    then leave the sample, and with it the cells, as they are.
+    They are drawn by a hash, from those up to a round number, whatever their spectra's status.
+    So edits and most ingests leave the sample, and with it the cells, as they are.
     """
-    if len(present) <= ann.EXACT_UP_TO:
-        return present[:0], 1
-    first, span = int(ids[present[0]]), int(ids[present[-1]] - ids[present[0]])
-    leading_bits = max(span.bit_length() - 2, 0)
-    older = present[ids[present] - first <= span >> leading_bits << leading_bits]
-    if len(older) < len(present) // 4:
-        older = present
-    cell_count = 2 << (len(older).bit_length() // 2)
-    stride = 1 << max((len(older) // (cell_count * _SAMPLE_PER_CELL)).bit_length() - 1, 0)
-    return older[scramble(ids[older].astype(np.uint64)) % np.uint64(stride) == 0], cell_count
+    dropped_bits = max(len(molecules).bit_length() - 2, 0)
+    older = np.array(molecules[: len(molecules) >> dropped_bits << dropped_bits], np.int64)
+    drawn = scramble(older.astype(np.uint64)).argsort()[: int(_SAMPLE_FACTOR * len(older) ** 0.5)]
+    return older[np.sort(drawn)]
+
+
+def _centres(tx: Transaction, space: Space, nucleus: str, molecules: list[int]) -> ann.Floats:
+    tables = {
+        molecule: np.frombuffer(data, space.dtype)["vector"]
+        for molecule, data in stored.read(tx, space.identity, molecules)
+    }
+    sites = reading.resonating_classes(tx, nucleus, molecules)
+    sample = np.array([tables[molecule][number] for molecule, number in sites], np.float32)
+    sample = sample.reshape(-1, *space.dtype["vector"].shape)
+    return ann.centroids(sample, max(len(sample) // _SAMPLE_PER_CELL, 1))

@@ -74,13 +74,24 @@ def refreshed_reference(
 ) -> Artefact:
     """`old` with the `changed` molecules read again; without `old`, everything is read."""
     parts = [_rows(observed) for observed in reading.observations(tx, nucleus, changed)]
-    if old:
-        outdated = np.isin(old.arrays["rows"]["molecule"], changed or [])
-        if not parts and not outdated.any():
-            return Artefact(stamp, old.arrays)
-        parts.append(old.arrays["rows"][~outdated])
-    rows = np.concatenate([np.zeros(0, ROW), *parts])
-    return Artefact(stamp, arranged(rows[rows["id"].argsort(kind="stable")]))
+    rows = _by_id([np.zeros(0, ROW), *parts])
+    if not old:
+        return Artefact(stamp, arranged(rows))
+    before = old.arrays["rows"]
+    order, molecules = old.arrays["by_molecule"]
+    outdated = np.sort(order[np.isin(molecules, changed or [])])
+    if np.array_equal(before[outdated], rows):
+        return old.at(stamp)
+    if np.array_equal(before["id"][outdated], rows["id"]):
+        # Only values changed, which leaves every order as it is.
+        (corrected := before.copy())[outdated] = rows
+        return old.at(stamp, rows=corrected)
+    return Artefact(stamp, arranged(_by_id([np.delete(before, outdated), rows])))
+
+
+def _by_id(parts: list[Table]) -> Table:
+    rows = np.concatenate(parts)
+    return rows.take(rows["id"].argsort(kind="stable"))
 
 
 def arranged(rows: Table) -> dict[str, NDArray[Any]]:

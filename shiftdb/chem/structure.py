@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 from rdkit import Chem
 
 from shiftdb.chem.graph import Graph, build_graph
@@ -105,12 +106,15 @@ def canonicalise(mol: Chem.Mol) -> Structure:
 
 
 def _without_hydrogens(mol: Chem.Mol) -> tuple[Chem.Mol, list[int]]:
-    marked = Chem.Mol(mol)
-    for index in range(marked.GetNumAtoms()):
-        marked.GetAtomWithIdx(index).SetIntProp("input", index)
+    # Coordinates follow their atoms, and unlike properties can be set and read all at once.
+    marked, numbers = Chem.Mol(mol, quickCopy=True), Chem.Conformer(mol.GetNumAtoms())
+    numbers.SetPositions(np.indices((mol.GetNumAtoms(), 3), float)[0])
+    marked.AddConformer(numbers)
     bare = Chem.RemoveHs(marked, _ALL_HYDROGENS)
+    kept = bare.GetConformer().GetPositions()[:, 0].astype(int).tolist()
+    bare.RemoveAllConformers()
     Chem.AssignStereochemistry(bare, cleanIt=True, force=True)
-    return bare, [bare.GetAtomWithIdx(i).GetIntProp("input") for i in range(bare.GetNumAtoms())]
+    return bare, kept
 
 
 def _normalised(mol: Chem.Mol) -> Chem.Mol:

@@ -18,6 +18,7 @@ from shiftdb.cli.options import (
     Method,
     Nuclei,
     Output,
+    Scheduler,
     Solvent,
     Space,
     Strict,
@@ -62,6 +63,7 @@ def predict(
     form: Output = Format.table,
     strict: Strict = False,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     db: Db = None,
 ) -> None:
     """Predict shifts, with 90% intervals."""
@@ -69,7 +71,7 @@ def predict(
     from shiftdb.results import Prediction
 
     _check_plot(plot)
-    with shiftdb.open(db, jobs=jobs) as database:
+    with shiftdb.open(db, jobs=jobs, scheduler=scheduler) as database:
         results = database.predict_many(
             structures_from(structures),
             nucleus=nucleus,

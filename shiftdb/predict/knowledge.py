@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -89,6 +90,7 @@ class Knowledge:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._snapshot: Snapshot | None = None
+        self._read_at = 0.0
         self._artefacts: dict[str, Artefact] = {}
         self._lock = threading.Lock()
         _INSTANCES.add(self)
@@ -99,16 +101,27 @@ class Knowledge:
         snapshot = self._snapshot
         if snapshot and snapshot.stamp == stamp and snapshot.has(needs):
             return snapshot
+        asked = time.monotonic()
         with self._lock:
+            # One that another thread began to read after this call began is current enough.
+            if self._snapshot and self._read_at > asked and self._snapshot.has(needs):
+                return self._snapshot
             folder = derived_folder(self.store.url, stamp.uuid)
             # Files first: the transaction then sees everything that they have seen.
             for name in {_name(*need) for need in needs} | {nucleus for nucleus, _ in needs}:
                 held = self._artefacts.get(name)
-                if (not held or held.stamp != stamp) and (found := files.load(folder, name)):
-                    self._artefacts[name] = found
+                if not held or held.stamp != stamp:
+                    self._keep_newer(name, files.load(folder, name, held), stamp)
+            began = time.monotonic()
             with self.store.transaction() as tx:
-                self._snapshot = self._extended(tx, folder, needs)
+                self._snapshot, self._read_at = self._extended(tx, folder, needs), began
             return self._snapshot
+
+    def _keep_newer(self, name: str, found: Artefact | None, now: Stamp) -> None:
+        """Where files cannot be written, they fall behind what this process holds."""
+        held = self._artefacts.get(name)
+        if found and not (held and found.stamp.revision < held.stamp.revision <= now.revision):
+            self._artefacts[name] = found
 
     def folder(self) -> Path:
         with self.store.transaction() as tx:

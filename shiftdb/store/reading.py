@@ -8,6 +8,7 @@ import numpy as np
 from shiftdb.chem.structure import MAX_ATOMS, Structure
 from shiftdb.hashing import digest
 from shiftdb.observations import OBSERVATION, Table, observation_ids
+from shiftdb.records import PROTON, element_of
 from shiftdb.solvents import solvent_code
 from shiftdb.store.connection import Transaction
 from shiftdb.workers import chunks
@@ -78,6 +79,16 @@ def observations(
             [stereo[peak] for peak in highest],
             [facts[owners[peak]][2] for peak in highest],
         )
+
+
+def resonating_classes(tx: Transaction, nucleus: str, molecules: list[int]) -> Sequence[Any]:
+    """Each molecule and symmetry class that could give a signal."""
+    return tx.rows(
+        f"""SELECT DISTINCT molecule_id, symmetry_class FROM atom WHERE molecule_id IN :ids
+        AND {"hydrogens > 0" if nucleus == PROTON else "element = :element"} ORDER BY 1, 2""",
+        ids=molecules,
+        element=element_of(nucleus),
+    )
 
 
 def structures(tx: Transaction, molecules: list[int]) -> dict[int, Structure]:

@@ -3,7 +3,6 @@
 from importlib.resources import files
 
 import sqlalchemy as sa
-import tenacity
 
 from shiftdb.errors import SchemaError, StoreError
 from shiftdb.store.connection import Store, Transaction
@@ -55,16 +54,18 @@ def migrate(store: Store) -> tuple[str | None, str]:
     return before, VERSIONS[-1]
 
 
-# SQLite does not wait for its lock here, and two first ingests may start together.
-@tenacity.retry(
-    retry=tenacity.retry_if_exception_message(match=".*locked"),
-    wait=tenacity.wait_random(0.01, 0.1),
-    stop=tenacity.stop_after_delay(30),
-    reraise=True,
-)
 def _use_write_ahead_log(store: Store) -> None:
-    with store.connect() as connection:
-        connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+    import tenacity
+
+    # SQLite does not wait for its lock here, and two first ingests may start together.
+    for attempt in tenacity.Retrying(
+        retry=tenacity.retry_if_exception_message(match=".*locked"),
+        wait=tenacity.wait_random(0.01, 0.1),
+        stop=tenacity.stop_after_delay(30),
+        reraise=True,
+    ):
+        with attempt, store.connect() as connection:
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
 
 
 def _version(store: Store, tx: Transaction) -> str | None:

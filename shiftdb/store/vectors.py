@@ -39,6 +39,24 @@ def lacking(tx: Transaction, identity: str) -> list[int]:
     )
 
 
+def extent(tx: Transaction, identity: str) -> tuple[int, ...]:
+    """Quick to read, and different whenever `measured_with` may be."""
+    space = tx.value("SELECT id FROM vector_space WHERE identity = :key", key=identity) or 0
+    last = tx.value("SELECT max(molecule_id) FROM vector WHERE vector_space_id = :id", id=space)
+    return space, last or 0, tx.value("SELECT max(id) FROM spectrum") or 0
+
+
+def measured_with(tx: Transaction, identity: str, nucleus: str) -> list[int]:
+    """The molecules with vectors in this space and a spectrum of this nucleus, usable or not."""
+    return tx.column(
+        """SELECT molecule_id FROM vector WHERE length(data) > 0
+        AND vector_space_id = (SELECT id FROM vector_space WHERE identity = :identity)
+        AND molecule_id IN (SELECT molecule_id FROM spectrum WHERE nucleus = :nucleus) ORDER BY 1""",
+        identity=identity,
+        nucleus=nucleus,
+    )
+
+
 def adopt(tx: Transaction, space: Space) -> None:
     """Make this the one space of its name. Vectors of any other are dropped, never mixed in."""
     if not tx.value("SELECT id FROM vector_space WHERE identity = :key", key=space.identity):
