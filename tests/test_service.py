@@ -72,7 +72,7 @@ def test_forked_workers_share_the_mapped_indexes(url, tmp_path):
         "for _ in range(3):\n"
         "    if not os.fork():\n"
         "        same = all(db.predict('CCCCCO') == first for _ in range(10))\n"
-        "        maps = [line.split() for line in open('/proc/self/maps') if '13C-learned' in line]\n"
+        "        maps = [row.split() for row in open('/proc/self/maps') if '13C-learned' in row]\n"
         "        os._exit(0 if same and maps and all(m[1] == 'r--s' for m in maps) else 1)\n"
         "print([os.wait()[1] for _ in range(3)], db.predict('CCCCCO') == first)\n"
     )

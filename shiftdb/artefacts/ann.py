@@ -41,7 +41,7 @@ def centroids(sample: NDArray[Any], count: int) -> Floats:
 def exact(queries: NDArray[Any], vectors: NDArray[Any], k: int) -> tuple[Floats, Ints]:
     """Squared distances and positions of the k nearest."""
     with _one_thread():
-        distances, positions = faiss.knn(queries.astype(np.float32), vectors.astype(np.float32), k)
+        distances, positions = faiss.knn(queries, vectors, k)
     return distances, positions
 
 

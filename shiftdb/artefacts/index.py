@@ -20,6 +20,7 @@ from shiftdb.observations import Table, classes_of
 from shiftdb.store import reading
 from shiftdb.store import vectors as stored
 from shiftdb.store.connection import Transaction
+from shiftdb.store.revisions import Stamp
 from shiftdb.workers import chunks
 
 Ints = NDArray[np.int64]
@@ -56,9 +57,14 @@ class VectorIndex:
 
 
 def refreshed_index(
-    tx: Transaction, reference: Reference, space: Space, old: Artefact | None
+    reference: Reference,
+    space: Space,
+    tx: Transaction,
+    stamp: Stamp,
+    old: Artefact | None,
+    _: object,
 ) -> Artefact:
-    rows, stamp = reference.rows, reference.artefact.stamp
+    rows = reference.rows
     ids = rows["id"].copy()
     extent = np.array(stored.extent(tx, space.identity))
     if old and _holds(old, ids=ids, extent=extent) and not VectorIndex(old).pending:

@@ -70,7 +70,7 @@ class Reference:
 
 
 def refreshed_reference(
-    tx: Transaction, stamp: Stamp, nucleus: str, old: Artefact | None, changed: list[int] | None
+    nucleus: str, tx: Transaction, stamp: Stamp, old: Artefact | None, changed: list[int] | None
 ) -> Artefact:
     """`old` with the `changed` molecules read again; without `old`, everything is read."""
     parts = [_rows(observed) for observed in reading.observations(tx, nucleus, changed)]

@@ -4,9 +4,9 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from weakref import WeakSet
 
@@ -31,6 +31,8 @@ log = logging.getLogger("shiftdb")
 
 Need = tuple[str, Space | None]
 """A nucleus, and the space in which it is to be searched."""
+Refresh = Callable[[Transaction, Stamp, Artefact | None, list[int] | None], Artefact]
+"""Makes an artefact, from its last state and the molecules changed since, if those are known."""
 
 
 @dataclass(frozen=True)
@@ -108,20 +110,30 @@ class Knowledge:
                 return self._snapshot
             folder = derived_folder(self.store.url, stamp.uuid)
             # Files first: the transaction then sees everything that they have seen.
-            for name in {_name(*need) for need in needs} | {nucleus for nucleus, _ in needs}:
-                held = self._artefacts.get(name)
-                if not held or held.stamp != stamp:
-                    self._keep_newer(name, files.load(folder, name, held), stamp)
+            self._load(folder, {_name(*need) for need in needs} | {n for n, _ in needs}, stamp)
             began = time.monotonic()
             with self.store.transaction() as tx:
                 self._snapshot, self._read_at = self._extended(tx, folder, needs), began
             return self._snapshot
 
-    def _keep_newer(self, name: str, found: Artefact | None, now: Stamp) -> None:
-        """Where files cannot be written, they fall behind what this process holds."""
-        held = self._artefacts.get(name)
-        if found and not (held and found.stamp.revision < held.stamp.revision <= now.revision):
-            self._artefacts[name] = found
+    def artefact(self, name: str, refresh: Refresh) -> Artefact:
+        """A derived file that is no part of a snapshot, brought up to date in the same way."""
+        with self.store.transaction() as tx:
+            stamp = current_stamp(tx)
+        if (held := self._artefacts.get(name)) and held.stamp == stamp:
+            return held
+        with self._lock:
+            self._load(folder := derived_folder(self.store.url, stamp.uuid), [name], stamp)
+            with self.store.transaction() as tx:
+                return self._current(tx, current_stamp(tx), folder, name, refresh)
+
+    def _load(self, folder: Path, names: Collection[str], now: Stamp) -> None:
+        for name in names:
+            held = self._artefacts.get(name)
+            found = None if held and held.stamp == now else files.load(folder, name, held)
+            # Where files cannot be written, they fall behind what this process holds.
+            if found and not (held and found.stamp.revision < held.stamp.revision <= now.revision):
+                self._artefacts[name] = found
 
     def folder(self) -> Path:
         with self.store.transaction() as tx:
@@ -140,18 +152,23 @@ class Knowledge:
         if not snapshot or snapshot.stamp != stamp:
             snapshot = Snapshot(stamp, reading.nuclei(tx), _models(tx, snapshot))
         for nucleus, space in needs:
+            # A nucleus that was only asked for leaves no files behind.
+            place = folder if nucleus in snapshot.nuclei else None
             if nucleus not in snapshot.references:
-                artefact = self._current(tx, folder, snapshot, nucleus, None)
+                refresh = partial(refreshed_reference, nucleus)
+                artefact = self._current(tx, stamp, place, nucleus, refresh)
                 snapshot.references[nucleus] = Reference(nucleus, artefact)
             if space and (nucleus, space.identity) not in snapshot.indexes:
-                index = VectorIndex(self._current(tx, folder, snapshot, nucleus, space))
-                snapshot.indexes[nucleus, space.identity] = index
+                if (name := _name(nucleus, space)) not in self._artefacts:
+                    files.remove(folder, f"{nucleus}-{space.name}-*")  # of an earlier encoder
+                refresh = partial(refreshed_index, snapshot.references[nucleus], space)
+                artefact = self._current(tx, stamp, place, name, refresh)
+                snapshot.indexes[nucleus, space.identity] = VectorIndex(artefact)
         return snapshot
 
     def _current(
-        self, tx: Transaction, folder: Path, snapshot: Snapshot, nucleus: str, space: Space | None
+        self, tx: Transaction, stamp: Stamp, folder: Path | None, name: str, refresh: Refresh
     ) -> Artefact:
-        name, stamp = _name(nucleus, space), snapshot.stamp
         old = self._artefacts.get(name)
         if old and old.stamp == stamp:
             return old
@@ -159,18 +176,9 @@ class Knowledge:
             revision=0, token=""
         )
         changed = changed_since(tx, old.stamp) if old and same_origin else None
-        if changed is None:
-            old = None
-        if space:
-            new = refreshed_index(tx, snapshot.references[nucleus], space, old)
-        else:
-            new = refreshed_reference(tx, stamp, nucleus, old, changed)
-        if nucleus in snapshot.nuclei:
-            if space and not old:
-                files.remove(folder, f"{nucleus}-{space.name}-*")  # of an earlier encoder
-            new = files.save(folder, name, new)
-        self._artefacts[name] = new
-        return new
+        new = refresh(tx, stamp, None if changed is None else old, changed)
+        self._artefacts[name] = files.save(folder, name, new) if folder else new
+        return self._artefacts[name]
 
 
 def check_codes(stamp: Stamp) -> None:

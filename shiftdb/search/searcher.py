@@ -20,7 +20,7 @@ from shiftdb.search.spectra import SHORTLIST, Spectra
 from shiftdb.search.structures import Library, parse_query
 from shiftdb.store import reading, searching
 from shiftdb.store.connection import Transaction
-from shiftdb.store.searching import Filters, Label
+from shiftdb.store.searching import Filters
 
 _HOSE = re.compile(r"([A-Z][a-z]?-\d+[^;]*;)([^()/]*[(/)].*)?")
 
@@ -83,7 +83,6 @@ def distribution_of(hits: list[Hit]) -> list[Row]:
 class Searcher:
     def __init__(self, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._library = Library()
         self._spectra: dict[str, Spectra] = {}
 
     def search(self, criteria: Criteria, filters: Filters, limit: int | None) -> list[Hit]:
@@ -95,16 +94,16 @@ class Searcher:
             raise NoDataError(EMPTY.format(""))
         with self._knowledge.store.transaction() as tx:
             among, stored_atoms = _by_text(tx, criteria, filters)
-            canonical_atoms: dict[int, list[int]] = {}
-            if criteria.substructure is not None or criteria.similar is not None:
-                library = self._library = self._library.caught_up(tx)
-            if criteria.substructure is not None:
-                canonical_atoms = library.containing(parse_query(criteria.substructure), among)
-                among = set(canonical_atoms)
+        structural = criteria.substructure is not None or criteria.similar is not None
+        library = Library.of(self._knowledge) if structural else None
+        canonical_atoms: dict[int, list[int]] = {}
+        if library and criteria.substructure is not None:
+            canonical_atoms = library.containing(parse_query(criteria.substructure), among)
+            among = set(canonical_atoms)
         scores = dict.fromkeys(among or (), 1.0)
-        if criteria.similar is not None:
-            scores = library.similarities(canonicalise(as_molecule(criteria.similar)).smiles)
-            scores = {m: score for m, score in scores.items() if among is None or m in among}
+        if library and criteria.similar is not None:
+            smiles = canonicalise(as_molecule(criteria.similar)).smiles
+            scores = library.similar(smiles, among, None if criteria.peaks else limit)
             among = set(scores)
         spectra: dict[int, int] = {}
         if criteria.peaks:
@@ -116,7 +115,16 @@ class Searcher:
         ranked = sorted(scores, key=lambda molecule: (-scores[molecule], molecule))[:limit]
 
         with self._knowledge.store.transaction() as tx:
-            labels = self._labels(tx, ranked, spectra, filters.source)
+            if library and not filters.source:
+                labels = library.labels(ranked)
+            else:
+                labels = searching.labels(tx, ranked, filters.source)
+            # A hit by peaks is named after the record of the spectrum that matched.
+            owners = {spectra[molecule]: molecule for molecule in ranked if molecule in spectra}
+            for spectrum, row in reading.origins(tx, list(owners)).items():
+                labels[owners[spectrum]] = labels[owners[spectrum]]._replace(
+                    source_id=row.source_id, source=row.source, name=row.name
+                )
             marked = {
                 molecule: set(stored_atoms.get(molecule, ()))
                 for molecule in ranked
@@ -136,21 +144,6 @@ class Searcher:
             for rank, m in enumerate(ranked, start=1)
         ]
 
-    def _labels(
-        self, tx: Transaction, molecules: list[int], spectra: dict[int, int], source: str | None
-    ) -> dict[int, Label]:
-        """A hit by peaks is named after the record of the spectrum that matched."""
-        held = {} if source else self._library.labels
-        labels = {molecule: held[molecule] for molecule in molecules if molecule in held}
-        labels |= searching.labels(tx, [m for m in molecules if m not in held], source)
-        owners = {spectra[molecule]: molecule for molecule in molecules if molecule in spectra}
-        for spectrum, row in reading.origins(tx, list(owners)).items():
-            label = labels[owners[spectrum]]
-            labels[owners[spectrum]] = label._replace(
-                source_id=row.source_id, source=row.source, name=row.name
-            )
-        return labels
-
     def _by_peaks(
         self, peaks: PeakList, partial: bool, filters: Filters, among: set[int] | None, size: int
     ) -> tuple[dict[int, float], dict[int, int]]:
@@ -159,7 +152,7 @@ class Searcher:
         searched = []
         for nucleus in (nucleus for nucleus in peaks.nuclei if len(references[nucleus])):
             spectra = self._spectra.get(nucleus)
-            if not spectra or spectra.reference is not references[nucleus]:
+            if not spectra or spectra.rows is not references[nucleus].rows:
                 spectra = self._spectra[nucleus] = Spectra(references[nucleus])
             allowed = np.ones(len(spectra.ids), bool)
             if among is not None:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import linear_sum_assignment
+from scipy.sparse import csr_array
 
 from shiftdb.artefacts import ann
 from shiftdb.artefacts.reference import Reference
@@ -35,8 +36,7 @@ class Spectra:
     """One nucleus's usable spectra without their assignments."""
 
     def __init__(self, reference: Reference) -> None:
-        self.reference, self.scale = reference, _SCALES[reference.nucleus]
-        rows = reference.rows
+        self.rows, self.scale = (rows := reference.rows), _SCALES[reference.nucleus]
         spectra = np.tile(spectra_of(rows), 2)
         values = np.concatenate([rows["ppm"] + sign * rows["split"] for sign in (1, -1)]).round(3)
         order = np.lexsort((values, spectra))
@@ -48,21 +48,18 @@ class Spectra:
         )
         self.bounds = np.append(starts, len(self.values))
         self.molecules = rows["molecule"][spectra_of(rows).searchsorted(self.ids)]
-        self.vectors = self._smeared(self.values, owners, len(self.ids))
-        self.directions = self.vectors / np.linalg.norm(self.vectors, axis=1, keepdims=True)
+        self.directions = self._smeared(self.values, owners, len(self.ids))
+        self.lengths = np.sqrt(np.vecdot(self.directions, self.directions))[:, None]
+        self.directions /= self.lengths
 
     def _smeared(self, values: Floats, owners: Ints, count: int) -> Floats:
         lowest, highest, *_ = self.scale
         places = ((values - lowest) / (highest - lowest) * (_BINS - 1)).clip(0, _BINS - 1.001)
         left, share = places.astype(int), places % 1
-        sticks = sum(
-            np.bincount(owners * _BINS + left + step, weights, count * _BINS)
-            for step, weights in ((0, 1 - share), (1, share))
-        )
+        weights = np.concatenate([1 - share, share]).astype(np.float32)
+        cells = (np.tile(owners, 2), np.concatenate([left, left + 1]))
         blur = np.exp(-0.5 * np.subtract.outer(range(_BINS), range(_BINS)) ** 2)
-        smeared: Floats = np.reshape(sticks, (count, _BINS)).astype(np.float32) @ blur.astype(
-            np.float32
-        )
+        smeared: Floats = csr_array((weights, cells), (count, _BINS)) @ blur.astype(np.float32)
         return smeared
 
     def shortlist(
@@ -76,7 +73,7 @@ class Spectra:
             return places
         if partial:
             # Extra peaks must cost nothing, which no angle between vectors allows.
-            nearness = np.minimum(self.vectors[places], query).sum(axis=1)
+            nearness = np.minimum(self.directions[places] * self.lengths[places], query).sum(axis=1)
             return places[np.argsort(-nearness, kind="stable")[: 10 * size]]
         directions = self.directions if allowed.all() else self.directions[places]
         nearest: Ints = places[ann.exact(query / np.linalg.norm(query), directions, size)[1][0]]

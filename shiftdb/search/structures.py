@@ -1,21 +1,30 @@
 """Substructure and similarity search over stored fingerprints."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 from rdkit import Chem, DataStructs, rdBase
 from rdkit.Chem import rdFingerprintGenerator
 
+from shiftdb.artefacts.files import Artefact
 from shiftdb.chem.quiet import quiet
 from shiftdb.errors import InputError
-from shiftdb.store import searching
+from shiftdb.predict.knowledge import Knowledge
+from shiftdb.store import reading, searching
 from shiftdb.store.connection import Transaction
+from shiftdb.store.revisions import Stamp
+from shiftdb.store.searching import Label
+from shiftdb.workers import chunks
 
 RDKIT = rdBase.rdkitVersion
 Bits = NDArray[np.uint64]
+Ints = NDArray[np.int64]
 
-_SIZE = 2048
+_SIZE, _AT_ONCE = 2048, 10_000
 _WORDS = _SIZE // 64
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=_SIZE)
 
@@ -48,58 +57,86 @@ def parse_query(text: str) -> Chem.Mol:
 
 @dataclass(frozen=True, eq=False)
 class Library:
-    """Structures never change, so it only has to catch up with new ones."""
+    """Every stored structure's bits, binary form and label, mapped from a derived file."""
 
-    ids: NDArray[np.int64] = field(default_factory=lambda: np.zeros(0, np.int64))
-    patterns: Bits = field(default_factory=lambda: np.zeros((0, _WORDS), np.uint64))
-    morgans: Bits = field(default_factory=lambda: np.zeros((0, _WORDS), np.uint64))
-    binaries: list[bytes] = field(default_factory=list)
-    labels: dict[int, searching.Label] = field(default_factory=dict)
-    """Held too, since reading them for thousands of hits would take longer than the search."""
+    arrays: dict[str, NDArray[Any]]
 
-    def caught_up(self, tx: Transaction) -> "Library":
-        # Ingest numbers molecules under the writers' lock, so they commit in order.
-        rows = searching.fingerprints(tx, RDKIT, int(self.ids.max(initial=0)))
-        if not rows:
-            return self
-        patterns, morgans, binaries = zip(
-            *(row[2:] if row[2] else fingerprints_of(row[1]) for row in rows), strict=True
-        )
-        return Library(
-            np.concatenate([self.ids, [row[0] for row in rows]]),
-            np.vstack([self.patterns, _words(b"".join(patterns))]),
-            np.vstack([self.morgans, _words(b"".join(morgans))]),
-            [*self.binaries, *binaries],
-            self.labels | searching.labels(tx, [row[0] for row in rows], None),
-        )
+    @classmethod
+    def of(cls, knowledge: Knowledge) -> "Library":
+        return cls(knowledge.artefact(f"structures-{RDKIT.replace('.', '-')}", _caught_up).arrays)
 
     def containing(self, query: Chem.Mol, among: set[int] | None) -> dict[int, list[int]]:
         """Each matching molecule, with the canonical atoms that the query's marked atom takes."""
-        (wanted,) = _words(_pattern(query))
-        screened = np.arange(len(self.ids))
+        wanted, patterns = _words(_pattern(query))[:, 0], self.arrays["patterns"]
+        screened = self._places(among)
         for word in np.argsort(np.bitwise_count(wanted))[::-1][: np.count_nonzero(wanted)]:
-            screened = screened[self.patterns[screened, word] & wanted[word] == wanted[word]]
+            screened = screened[patterns[word, screened] & wanted[word] == wanted[word]]
         marked = [atom.GetIdx() for atom in query.GetAtoms() if atom.GetAtomMapNum()]
         found = {}
-        for place, molecule in zip(screened.tolist(), self.ids[screened].tolist(), strict=True):
-            if among is None or molecule in among:
-                mol = Chem.Mol(self.binaries[place])
-                if mol.HasSubstructMatch(query):
-                    matches = mol.GetSubstructMatches(query, uniquify=False) if marked else ()
-                    found[molecule] = sorted({match[atom] for match in matches for atom in marked})
+        molecules = self.arrays["ids"][screened].tolist()
+        for molecule, binary in zip(molecules, self._entries("mols", screened), strict=True):
+            if (mol := Chem.Mol(binary)).HasSubstructMatch(query):
+                matches = mol.GetSubstructMatches(query, uniquify=False) if marked else ()
+                found[molecule] = sorted({match[atom] for match in matches for atom in marked})
         return found
 
-    def similarities(self, smiles: str) -> dict[int, float]:
-        """Tanimoto, for the molecules that share any bit."""
-        (bits,) = _words(fingerprints_of(smiles)[1])
-        both, either = (
-            np.bitwise_count(op(self.morgans, bits)).sum(axis=1)
-            for op in (np.bitwise_and, np.bitwise_or)
-        )
-        return dict(
-            zip(self.ids[both > 0].tolist(), (both / either)[both > 0].tolist(), strict=True)
-        )
+    def similar(self, smiles: str, among: set[int] | None, most: int | None) -> dict[int, float]:
+        """Tanimoto, for the best of the molecules that share any bit."""
+        bits, morgans = _words(fingerprints_of(smiles)[1])[:, 0], self.arrays["morgans"]
+        both = np.zeros(morgans.shape[1], np.int16)
+        for word in bits.nonzero()[0]:
+            both += np.bitwise_count(morgans[word] & bits[word])
+        scores = both / (self.arrays["bit_counts"] + int(np.bitwise_count(bits).sum()) - both)
+        places = self._places(among)
+        places = places[np.argsort(-scores[places], kind="stable")[:most]]
+        places = places[both[places] > 0]
+        return dict(zip(self.arrays["ids"][places].tolist(), scores[places].tolist(), strict=True))
+
+    def labels(self, molecules: list[int]) -> dict[int, Label]:
+        """Reading them from the database for thousands of hits would take longer than the search."""
+        texts = self._entries("labels", self.arrays["ids"].searchsorted(molecules))
+        return dict(zip(molecules, map(Label._make, map(orjson.loads, texts)), strict=True))
+
+    def _places(self, among: set[int] | None) -> Ints:
+        ids = self.arrays["ids"]
+        return np.arange(len(ids)) if among is None else np.isin(ids, list(among)).nonzero()[0]
+
+    def _entries(self, role: str, places: Ints) -> Iterator[bytes]:
+        data, sizes = self.arrays[role].data, self.arrays[f"{role}_sizes"]
+        for end, size in zip(sizes.cumsum()[places].tolist(), sizes[places].tolist(), strict=True):
+            yield bytes(data[end - size : end])
+
+
+def _caught_up(tx: Transaction, stamp: Stamp, old: Artefact | None, _: object) -> Artefact:
+    """Structures never change, and are numbered under the writers' lock: only new ones are read."""
+    last = int(old.arrays["ids"].max(initial=0)) if old else 0
+    new = [_read(tx, ids) for ids in chunks(reading.molecule_ids(tx, last), _AT_ONCE)]
+    if old and not new:
+        return old.at(stamp)
+    parts = [old.arrays if old else _read(tx, []), *new]
+    return Artefact(stamp, {key: np.concatenate([p[key] for p in parts], -1) for key in parts[0]})
+
+
+def _read(tx: Transaction, ids: list[int]) -> dict[str, NDArray[Any]]:
+    rows = searching.fingerprints(tx, RDKIT, ids)
+    prints = [row[1:] if row[1] else fingerprints_of(row[0]) for row in rows]
+    labels = searching.labels(tx, ids, None)
+    morgans = _words(b"".join(morgan for _, morgan, _ in prints))
+    arrays = {
+        "ids": np.array(ids, np.int64),
+        "patterns": _words(b"".join(pattern for pattern, _, _ in prints)),
+        "morgans": morgans,
+        "bit_counts": np.bitwise_count(morgans).sum(axis=0, dtype=np.int16),
+    }
+    for role, entries in (
+        ("mols", [mol for _, _, mol in prints]),
+        ("labels", [orjson.dumps(tuple(labels[id_])) for id_ in ids]),
+    ):
+        arrays[role] = np.frombuffer(b"".join(entries), np.uint8)
+        arrays[f"{role}_sizes"] = np.array(list(map(len, entries)), np.int64)
+    return arrays
 
 
 def _words(data: bytes) -> Bits:
-    return np.frombuffer(data, np.uint64).reshape(-1, _WORDS)
+    """One row for each word, so that a search reads only the words that its query sets."""
+    return np.ascontiguousarray(np.frombuffer(data, np.uint64).reshape(-1, _WORDS).T)

@@ -120,8 +120,8 @@ def molblocks(tx: Transaction, molecules: list[int]) -> dict[int, str]:
     return dict(tx.rows("SELECT id, molblock FROM molecule WHERE id IN :ids", ids=molecules))
 
 
-def molecule_ids(tx: Transaction) -> list[int]:
-    return tx.column("SELECT id FROM molecule ORDER BY id")
+def molecule_ids(tx: Transaction, after: int = 0) -> list[int]:
+    return tx.column("SELECT id FROM molecule WHERE id > :after ORDER BY id", after=after)
 
 
 def origins(tx: Transaction, spectra: list[int]) -> dict[int, Any]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from shiftdb.store.connection import Store, Transaction
 from shiftdb.store.revisions import loading
 
-_USABLE = "status = 'accepted' AND calculated_with IS NULL AND replaced_by IS NULL"
+USABLE = "status = 'accepted' AND calculated_with IS NULL AND replaced_by IS NULL"
 
 
 class Label(NamedTuple):
@@ -37,7 +37,7 @@ class Filters:
             "source": "source = :source",
         }
         values = {k: list(v) if k == "nuclei" else v for k, v in vars(self).items() if v}
-        return " AND ".join([_USABLE, *(tests[name] for name in values)]), values
+        return " AND ".join([USABLE, *(tests[name] for name in values)]), values
 
 
 def spectra(tx: Transaction, filters: Filters) -> list[int]:
@@ -98,14 +98,14 @@ def shifts(tx: Transaction, molecules: list[int], filters: Filters) -> Sequence[
     )
 
 
-def fingerprints(tx: Transaction, rdkit: str, after: int) -> Sequence[Any]:
+def fingerprints(tx: Transaction, rdkit: str, molecules: list[int]) -> Sequence[Any]:
     """NULL where they have not been computed by this RDKit."""
     return tx.rows(
-        """SELECT id, smiles, pattern, morgan, mol FROM molecule
+        """SELECT smiles, pattern, morgan, mol FROM molecule
         LEFT JOIN fingerprint ON molecule_id = id AND rdkit = :rdkit
-        WHERE id > :after ORDER BY id""",
+        WHERE id IN :ids ORDER BY id""",
         rdkit=rdkit,
-        after=after,
+        ids=molecules,
     )
 
 

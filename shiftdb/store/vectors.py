@@ -51,7 +51,8 @@ def measured_with(tx: Transaction, identity: str, nucleus: str) -> list[int]:
     return tx.column(
         """SELECT molecule_id FROM vector WHERE length(data) > 0
         AND vector_space_id = (SELECT id FROM vector_space WHERE identity = :identity)
-        AND molecule_id IN (SELECT molecule_id FROM spectrum WHERE nucleus = :nucleus) ORDER BY 1""",
+        AND molecule_id IN (SELECT molecule_id FROM spectrum WHERE nucleus = :nucleus)
+        ORDER BY 1""",
         identity=identity,
         nucleus=nucleus,
     )
