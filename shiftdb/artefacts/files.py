@@ -20,6 +20,7 @@ from shiftdb.store.revisions import Stamp
 FORMAT = 2
 # By then a file is on the disk, and a power cut cannot leave zeros in it.
 _SETTLED_SECONDS = 60
+_ABANDONED_SECONDS = 3600  # the draft of a process that was killed
 
 log = logging.getLogger("shiftdb")
 
@@ -82,6 +83,10 @@ def save(folder: Path, name: str, artefact: Artefact) -> Artefact:
     for path in folder.glob(f"{name}.*.*"):
         if path.name.split(".")[1] not in checksums.values():
             _unlink(path)
+    for path in folder.glob("draft-*"):
+        with suppress(OSError):
+            if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
+                path.unlink()
     return Artefact(artefact.stamp, arrays, checksums)
 
 

@@ -31,7 +31,8 @@ _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=_SIZE)
 
 def fingerprints_of(smiles: str) -> tuple[bytes, bytes, bytes]:
     """The pattern bits, the Morgan bits, and the molecule in binary."""
-    mol = Chem.MolFromSmiles(smiles)
+    with quiet:
+        mol = Chem.MolFromSmiles(smiles)
     return (
         _pattern(mol),
         DataStructs.BitVectToBinaryText(_MORGAN.GetFingerprint(mol)),
@@ -93,7 +94,7 @@ class Library:
         return dict(zip(self.arrays["ids"][places].tolist(), scores[places].tolist(), strict=True))
 
     def labels(self, molecules: list[int]) -> dict[int, Label]:
-        """Reading them from the database for thousands of hits would take longer than the search."""
+        """For thousands of hits, the database would take longer over these than the search."""
         texts = self._entries("labels", self.arrays["ids"].searchsorted(molecules))
         return dict(zip(molecules, map(Label._make, map(orjson.loads, texts)), strict=True))
 
