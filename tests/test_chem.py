@@ -171,3 +171,22 @@ def test_a_files_own_coordinates_are_used_in_canonical_order():
     for bond in Chem.AddHs(structure.mol).GetBonds():
         ends = coordinates[[bond.GetBeginAtomIdx(), bond.GetEndAtomIdx()]]
         assert 0.9 < np.linalg.norm(ends[0] - ends[1]) < 1.9
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\n\n\n  1  0  0  0  0  0  0  0  0  0999 V2000\n" + "é" * 40 + "\nM  END",
+        "\n\n\n  1  0  0  0  0  0  0  0  0  0999 V2000\n " + "é" * 40 + "\nM  END",
+        "[\x1c" + "€" * 30,
+        "C\udcff",
+        "\udcff\nM  END",
+    ],
+)
+def test_odd_characters_in_a_bad_structure_still_give_its_error(text):
+    with pytest.raises(InputError, match=r"cannot read|has a character"):
+        parse_structure(text)
+
+
+def test_an_undecodable_name_does_not_cost_the_structure():
+    assert parse_structure("CCO \udce4thanol").GetNumAtoms() == 3

@@ -56,6 +56,7 @@ def as_molecule(structure: str | Chem.Mol) -> Chem.Mol:
 
 def parse_structure(text: str) -> Chem.Mol:
     """A SMILES (a name may follow it), an InChI, a molblock, or a SMARTS of one molecule."""
+    text = text.encode(errors="replace").decode()  # RDKit cannot be given a lone surrogate
     if is_molblock(text):
         return parse_molblock(text)
     text = text.strip()

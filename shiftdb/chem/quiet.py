@@ -38,7 +38,10 @@ class _Quiet:
                 return result, ""
             with rdBase.CaptureErrorLog() as log:
                 reader()
-            return None, log.messages
+            try:
+                return None, log.messages
+            except UnicodeDecodeError as error:  # RDKit quotes its input by the byte
+                return None, error.object.decode(errors="replace")
 
 
 quiet = _Quiet()
