@@ -6,7 +6,8 @@ from shiftdb.features.geometric import SPACES
 from shiftdb.features.hose import HOSE_VERSION
 from shiftdb.features.space import Space
 from shiftdb.predict.knowledge import Knowledge
-from shiftdb.store import models, schema, summary, vectors
+from shiftdb.store import models, schema, solid_models, summary, vectors
+from shiftdb.store.connection import Transaction
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Status:
     failed_conformers: int
     usable_shifts: dict[str, int]
     sources: dict[str, int]
+    solids: dict[str, int]
+    """For each data set, its periodic structures."""
     vectors: dict[str, int]
     """For each space, the molecules that have been through it."""
     models: tuple[str, ...]
@@ -41,6 +44,8 @@ def status_of(knowledge: Knowledge) -> Status:
         lacking = {space.name: len(vectors.lacking(tx, space.identity)) for space in spaces}
         changes = models.changes_since_fitting(tx)
         usable, sources = summary.usable_shifts(tx), summary.sources(tx)
+        solids, stale_solids = summary.solids(tx), _stale_solids(tx)
+        of_solids = {listing.name for listing in solid_models.listings(tx)}
     stale = [
         f"{count:,} molecules lack {name} vectors: run `shiftdb rebuild`"
         for name, count in lacking.items()
@@ -51,7 +56,7 @@ def status_of(knowledge: Knowledge) -> Status:
     stale += [
         f"{name}: {count:,} molecules changed since it was fitted: run `shiftdb train {name}`"
         for name, count in changes.items()
-        if count
+        if count and name not in of_solids
     ]
     return Status(
         knowledge.store.name,
@@ -59,7 +64,18 @@ def status_of(knowledge: Knowledge) -> Status:
         **totals,
         usable_shifts=usable,
         sources=sources,
+        solids=solids,
         vectors={name: totals["molecules"] - count for name, count in lacking.items()},
         models=tuple(changes),
-        stale=tuple(stale),
+        stale=(*stale, *stale_solids),
     )
+
+
+def _stale_solids(tx: Transaction) -> list[str]:
+    listings = solid_models.listings(tx)
+    current = {(m.dataset, m.element) for m in listings if not solid_models.is_stale(tx, m)}
+    return [
+        f"{dataset}: no model is fitted to its present {element} values: run `shiftdb solids train`"
+        for dataset, element in solid_models.trainable(tx)
+        if (dataset, element) not in current
+    ]

@@ -29,6 +29,11 @@ def sources(tx: Transaction) -> dict[str, int]:
     return _tally(tx, "source", "spectrum")
 
 
+def solids(tx: Transaction) -> dict[str, int]:
+    """The periodic structures of each data set."""
+    return _tally(tx, "d.name", "solid JOIN solid_dataset d ON d.id = solid_dataset_id")
+
+
 def _tally(tx: Transaction, column: str, table: str) -> dict[str, Any]:
     rows = tx.rows(f"SELECT {column}, count(*) FROM {table} GROUP BY 1")
     return dict(sorted(rows, key=lambda row: (-row[1], row[0])))

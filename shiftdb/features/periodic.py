@@ -1,0 +1,82 @@
+"""The descriptor of a site in a crystal: periodic SOAP, and its bonded shells."""
+
+import copy
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+from ase import Atoms
+from ase.data import covalent_radii
+from numpy.typing import NDArray
+
+from shiftdb.features.bonded_shells import SHELL_WEIGHTS, bonded_shells
+from shiftdb.features.crystal import HEAVIEST, Crystal, Ints
+
+# Raise when any descriptor changes; fitted models then ask to be trained again.
+DESCRIPTOR_VERSION = 1
+
+SOAP: dict[str, Any] = {
+    "r_cut": 5.0,
+    "n_max": 7,
+    "l_max": 7,
+    "sigma": 0.25,
+    "weighting": {"function": "pow", "r0": 2.5, "c": 1, "d": 1, "m": 4, "w0": 0},
+}
+# Width grows with the square of the channels, so only common elements have one to themselves.
+_USUAL_CHANNELS, _MOST_CHANNELS, _COMMON_SHARE = 4, 6, 0.15
+_NON_METALS = [1, 2, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 32, 33, 34, 35, 36, 52, 53, 54, 85, 86]
+
+
+@dataclass(frozen=True)
+class Describer:
+    leaders: tuple[int, ...]
+    """The element that names each channel. Any other joins the one most like it."""
+
+    @classmethod
+    def suiting(cls, crystals: Sequence[Crystal]) -> Self:
+        present = Counter(z for crystal in crystals for z in set(crystal.numbers.tolist()))
+        ranked = sorted(present, key=lambda z: (-present[z], z))[:_MOST_CHANNELS]
+        common = sum(present[z] >= _COMMON_SHARE * len(crystals) for z in ranked)
+        return cls(tuple(sorted(ranked[: max(common, _USUAL_CHANNELS)])))
+
+    @property
+    def soap_width(self) -> int:
+        functions = len(self.leaders) * SOAP["n_max"]
+        return int(functions * (functions + 1) // 2 * (SOAP["l_max"] + 1))
+
+    def blocks(self, width: int) -> list[tuple[slice, float]]:
+        """The columns of SOAP and of each shell, with their weights."""
+        step = (width - self.soap_width) // len(SHELL_WEIGHTS)
+        shells = [slice(start, start + step) for start in range(self.soap_width, width, step)]
+        return [(slice(self.soap_width), 1.0), *zip(shells, SHELL_WEIGHTS, strict=True)]
+
+    def describe(self, crystal: Crystal, sites: Ints) -> NDArray[np.float32]:
+        """The mean over each site's copies, so that it does not matter which comes first."""
+        channels = self._channels()[crystal.numbers]
+        compact, leaders = crystal.compact, np.array(self.leaders)
+        merged = Atoms(leaders[channels], compact.positions, cell=compact.cell, pbc=True)
+        atoms = np.isin(crystal.sites, sites).nonzero()[0]
+        soap = _engine(self.leaders).create(merged, centers=atoms.tolist())
+        shells = bonded_shells(crystal, channels, len(leaders))[atoms]
+        values = np.hstack([soap, shells.reshape(len(atoms), -1)])
+        means = [values[crystal.sites[atoms] == site].mean(axis=0) for site in sites]
+        return np.array(means, np.float32)
+
+    def _channels(self) -> Ints:
+        """By atomic number: the leader nearest in size, and in being a metal or not."""
+        numbers = np.arange(HEAVIEST + 1)
+        traits = covalent_radii[numbers] + 10 * np.isin(numbers, _NON_METALS)
+        nearest: Ints = np.abs(traits[:, None] - traits[list(self.leaders)]).argmin(axis=1)
+        nearest[list(self.leaders)] = range(len(self.leaders))
+        return nearest
+
+
+@lru_cache(maxsize=8)
+def _engine(species: tuple[int, ...]) -> Any:
+    from dscribe import descriptors
+
+    # DScribe edits what it is given.
+    return descriptors.SOAP(species=list(species), periodic=True, **copy.deepcopy(SOAP))

@@ -1,0 +1,77 @@
+"""Gradient boosting: one set of trees for each fold, whose mean is the prediction."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shiftdb.distribution import Floats
+from shiftdb.features.crystal import Doubles, Ints
+from shiftdb.solids.space import Vectors
+
+_LEAVES = (8, 31)
+_ROUNDS, _ROUNDS_PER_SITE = 400, 5
+_COMPONENTS = 32
+_SETTINGS = {
+    "objective": "l2",
+    "learning_rate": 0.06,
+    "feature_fraction": 0.2,
+    "extra_trees": True,
+    "max_bin": 63,
+    "min_data_in_bin": 1,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Boosting:
+    leaves: int
+    soap_width: int
+    texts: tuple[str, ...]
+
+    @cached_property
+    def _boosters(self) -> list[Any]:
+        import lightgbm
+
+        return [lightgbm.Booster(model_str=text) for text in self.texts]
+
+    def predict(self, queries: Vectors) -> Doubles:
+        inputs = _inputs(queries, self.soap_width)
+        each = [booster.predict(inputs, num_threads=1) for booster in self._boosters]
+        return np.asarray(np.mean(each, axis=0))
+
+
+def fit_boosting(
+    vectors: Vectors, values: Doubles, folds: Ints, soap_width: int, leaves: int
+) -> tuple[Boosting, Doubles]:
+    """Also gives each site's prediction by the trees that were fitted without its fold."""
+    import lightgbm
+
+    inputs, held_out, texts = _inputs(vectors, soap_width), np.zeros(len(values)), []
+    smallest_leaf = int(np.clip(len(values) // 20, 1, 5))
+    settings = _SETTINGS | {"num_leaves": leaves, "min_data_in_leaf": smallest_leaf}
+    for fold in np.unique(folds):
+        lessons = folds != fold
+        data = lightgbm.Dataset(inputs[lessons], values[lessons])
+        booster = lightgbm.train(settings, data, min(_ROUNDS, 50 + _ROUNDS_PER_SITE * len(values)))
+        held_out[~lessons] = booster.predict(inputs[~lessons], num_threads=1)
+        texts.append(booster.model_to_string())
+    return Boosting(leaves, soap_width, tuple(texts)), held_out
+
+
+def choose_leaves(vectors: Vectors, values: Doubles, folds: Ints, soap_width: int) -> int:
+    def error(leaves: int) -> float:
+        _, held_out = fit_boosting(vectors, values, folds, soap_width, leaves)
+        return float(np.abs(values - held_out).mean())
+
+    return min(_LEAVES, key=error)
+
+
+def _inputs(vectors: Vectors, soap_width: int) -> Floats:
+    """The shells and the leading components: trees do poorly on SOAP's many weak columns."""
+    columns = [vectors["features"][:, soap_width:], vectors["vector"][:, :_COMPONENTS]]
+    return np.hstack(columns, dtype=np.float32)

@@ -1,0 +1,25 @@
+"""Accuracy figures."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from shiftdb.features.crystal import Doubles
+
+
+@dataclass(frozen=True)
+class Score:
+    dataset: str
+    element: str
+    method: str
+    sites: int
+    mae: float
+    rmse: float
+    r2: float | None
+    """None if the true values are all equal."""
+
+
+def score(dataset: str, element: str, method: str, true: Doubles, errors: Doubles) -> Score:
+    mae, mse = float(np.abs(errors).mean()), float((errors**2).mean())
+    r2 = round(1 - mse / float(true.var()), 4) if np.ptp(true) > 1e-6 else None
+    return Score(dataset, element, method, len(true), round(mae, 3), round(mse**0.5, 3), r2)
