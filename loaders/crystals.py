@@ -22,6 +22,7 @@ MAX_BYTES = 20_000_000
 """Of a file in any format but XYZ, which is read a structure at a time."""
 
 _VALUE_COLUMNS = ("sigma_iso", "shielding", "ms_iso", "ms", "cs_iso", "cs", "shift")
+_MOST_LISTED_WITH_SYMMETRY = 600
 _XYZ = (".xyz", ".extxyz")
 
 
@@ -143,10 +144,12 @@ def _frames(path: Path) -> Iterator[str]:
 
 
 def _text(path: Path) -> str:
-    text = io.StringIO()
+    """Without blank lines, at which ASE would end a CIF's list of atoms."""
+    text, size = io.StringIO(), 0
     for line in pieces(path):
-        text.write(line + "\n")
-        _check_size(path, text.tell())
+        _check_size(path, size := size + len(line) + 1)
+        if line.strip():
+            text.write(line + "\n")
     return text.getvalue()
 
 
@@ -167,12 +170,20 @@ def _cif_entries(path: Path) -> Iterator[Entry]:
 
 def _cif_atoms(block: Any) -> Atoms:
     with _explained("it as CIF"):
-        # Before the symmetry is applied, which takes time quadratic in the atoms.
-        if len(block.get_symbols()) > MAX_ATOMS:
-            raise InputError(f"it has over {MAX_ATOMS:,} atoms")
-        atoms: Atoms = block.get_atoms()
-        if (labels := block.get("_atom_site_label")) and atoms.has("spacegroup_kinds"):
-            atoms.new_array("labels", np.array(labels, str)[atoms.arrays["spacegroup_kinds"]])
+        atoms: Atoms = block.get_unsymmetrized_structure()
+        kinds = np.arange(len(atoms))
+        # Applying the symmetry takes time quadratic in the atoms, even where there is none.
+        if atoms.cell.rank < 3 or block.get_spacegroup(True).nsymop == 1:
+            if shares := block.get("_atom_site_occupancy"):
+                pairs = zip(atoms.symbols, shares, strict=True)
+                atoms.info["occupancy"] = {n: dict([pair]) for n, pair in enumerate(pairs)}
+        elif len(atoms) > _MOST_LISTED_WITH_SYMMETRY:
+            raise InputError(f"it lists over {_MOST_LISTED_WITH_SYMMETRY} atoms; write it in P1")
+        else:
+            atoms = block.get_atoms()
+            kinds = atoms.arrays["spacegroup_kinds"]
+        if labels := block.get("_atom_site_label"):
+            atoms.new_array("labels", np.array(labels, str)[kinds])
     return atoms
 
 

@@ -139,7 +139,9 @@ def _rows(path: Path, needed: Sequence[str]) -> Iterator[Row]:
             if cells == header or not "".join(cells).strip():
                 continue
             if any(keys[len(cells) :]) or "".join(cells[len(keys) :]).strip():
-                raise InputError(f"line {start + reader.line_num} of {path} does not fit its header")
+                raise InputError(
+                    f"line {start + reader.line_num} of {path} does not fit its header"
+                )
             yield {k: from_cell(cell.strip()) for k, cell in zip(keys, cells, strict=False) if k}
     except csv.Error as error:
         raise InputError(f"cannot read {path}: {error}") from error

@@ -48,12 +48,12 @@ def upgrade() -> None:
         column("name", Text, "The structure's name."),
         column("formula", Text, "The content of the cell, in Hill order."),
         column("cell", Text, "JSON: the three lattice vectors in Å."),
-        column("digest", Text, "Hash of the geometry, by which a repeat is recognised."),
+        column("digest", Text, "Hash of the geometry."),
         column("values_digest", Text, "Hash of the values as loaded; edits leave it alone."),
         column("file", Text, "Name of the file that it was read from."),
         column("position", Int, "0-based position in that file."),
-        sa.UniqueConstraint("solid_dataset_id", "digest", name="solid_is_unique"),
-        comment="One periodic structure.",
+        sa.UniqueConstraint("solid_dataset_id", "digest", "values_digest", name="solid_is_unique"),
+        comment="One periodic structure with one set of values.",
         sqlite_autoincrement=True,
     )
     op.create_table(

@@ -56,7 +56,9 @@ def _panel(prediction: "SolidPrediction", sites: list["Site"]) -> dict[str, Any]
         "element": sites[0].element,
         "quantity": "shift" if as_shifts else "shielding",
         "axis": axis,
-        "curve": " ".join(f"{axis.x(x):.1f},{-y:.1f}" for x, y in zip(grid, curve * unit, strict=True)),
+        "curve": " ".join(
+            f"{axis.x(x):.1f},{-y:.1f}" for x, y in zip(grid, curve * unit, strict=True)
+        ),
         "marks": marks,
     }
 

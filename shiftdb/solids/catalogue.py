@@ -24,7 +24,9 @@ log = logging.getLogger("shiftdb")
 class Catalogue:
     """Serves one call. Only `cache` lasts longer."""
 
-    def __init__(self, store: Store, cache: Cache, name: str | None, elements: Collection[str]) -> None:
+    def __init__(
+        self, store: Store, cache: Cache, name: str | None, elements: Collection[str]
+    ) -> None:
         self.store, self.elements = store, elements
         self._cache = cache
         self._checked: dict[str, SiteModel] = {}
@@ -76,7 +78,9 @@ class Catalogue:
                 checksum = models.checksums(tx).get(name)
                 if name not in self._cache or self._cache[name][0] != checksum:
                     if not checksum or digest(data := models.read(tx, name)) != checksum:
-                        raise NoDataError(f"the model {name} is damaged: run `shiftdb solids train`")
+                        raise NoDataError(
+                            f"the model {name} is damaged: run `shiftdb solids train`"
+                        )
                     vectors = partial(solid_models.read_vectors, tx)
                     self._cache[name] = checksum, SiteModel.from_bytes(name, data, vectors)
                 if solid_models.is_stale(tx, listing):

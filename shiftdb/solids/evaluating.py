@@ -77,12 +77,14 @@ def _crystals(sources: Sequence[Source]) -> list[Crystal]:
 def _warn_of_unfair_data(catalogue: Catalogue, listing: Listing, sources: Sequence[Source]) -> None:
     with catalogue.store.transaction() as tx:
         method = solids.datasets(tx)[listing.dataset].method
-        stored = solids.stored(tx, listing.dataset_id)
+        stored = {old.digest for old in solids.stored(tx, listing.dataset_id)}
     given = [found for source in sources for found in source.structures.values()]
     if others := sorted({found.method for found in given} - {method}):
         log.warning("These values are of %s, and the model's of %s.", ", ".join(others), method)
     if seen := sum(found.crystal.digest in stored for found in given):
-        log.warning("%d of the structures are in %s, so the figures flatter.", seen, listing.dataset)
+        log.warning(
+            "%d of the structures are in %s, so the figures flatter.", seen, listing.dataset
+        )
 
 
 def _evaluate_element(
@@ -92,7 +94,8 @@ def _evaluate_element(
     methods: Sequence[str],
     workers: Workers,
 ) -> Iterator[Evaluated]:
-    items, values, site_of, strange = [], [], [], []
+    items, values, site_of = [], [], []
+    strange: list[bool] = []
     for crystal in crystals:
         sites, _ = valued_sites(crystal, listing.element)
         if len(sites):

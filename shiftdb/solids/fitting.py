@@ -55,13 +55,16 @@ def fit_element(
     values, counts = np.concatenate(means), [len(own) for own in sites]
     if len(values) > MAX_SITES:
         raise InputError(f"{name} would have over {MAX_SITES:,} sites; use smaller data sets")
-    folds = np.repeat(np.arange(len(crystals)) % FOLDS, counts)
+    # Two calculations on one geometry stay in one fold.
+    _, geometries = np.unique([c.digest for c in crystals.values()], return_inverse=True)
+    folds = np.repeat(geometries % FOLDS, counts)
     items = list(zip(crystals.values(), sites, strict=True))
     space, vectors = _vectors(name, items, workers)
     progress(stage, 1, 4)
 
     # Evenly spread, so that every fold and every part of the data has its say.
-    some = np.linspace(0, len(values) - 1, min(len(values), _MOST_TUNING_SITES)).astype(int)
+    spread = np.linspace(0, len(values) - 1, min(len(values), _MOST_TUNING_SITES)).astype(int)
+    some = folds.argsort(kind="stable")[spread]
     width = space.describer.soap_width
     tuning = (vectors[some], values[some], folds[some], width)
     start = time.process_time()
@@ -87,7 +90,9 @@ def fit_element(
     progress(stage, 4, 4)
     solids, atoms = np.repeat(list(crystals), counts), np.concatenate(sites)
     held_out = np.column_stack([by_ridge, by_boosting])
-    return SiteModel(space, ridge, boosting, fits, farthest, vectors, solids, atoms, values, held_out)
+    return SiteModel(
+        space, ridge, boosting, fits, farthest, vectors, solids, atoms, values, held_out
+    )
 
 
 def _vectors(name: str, items: list[Sites], workers: Workers) -> tuple[SiteSpace, Vectors]:

@@ -69,7 +69,7 @@ def _dataset(tx: Transaction, source: Source, given: str | None) -> solids.Datas
             f"the data set {name!r} holds values of {dataset.method}, and these are of {method}; "
             "give another --dataset"
         )
-    known = solids.stored(tx, dataset.id)
+    known = {old.digest for old in solids.stored(tx, dataset.id)}
     repeat = any(structure.crystal.digest in known for structure in source.structures.values())
     if given is None and not stated and not repeat:
         raise InputError(
@@ -82,24 +82,31 @@ def _dataset(tx: Transaction, source: Source, given: str | None) -> solids.Datas
 def _write(
     tx: Transaction, dataset: solids.Dataset, source: Source, problems: list[Problem]
 ) -> Counter[str]:
+    """Other values for a stored geometry are a second calculation, unless they correct a file."""
     counts: Counter[str] = Counter()
-    known, file, seen = solids.stored(tx, dataset.id), source.path.name, set()
+    stored, file = solids.stored(tx, dataset.id), source.path.name
+    known = {(old.digest, old.values_digest) for old in stored}
+    keys = {
+        position: (crystal.digest, solids.values_digest(crystal))
+        for position, (crystal, _) in source.structures.items()
+    }
+    gone = known - set(keys.values())
+    outdated = {
+        old.digest: old.id
+        for old in stored
+        if old.file == file and (old.digest, old.values_digest) in gone
+    }
     for position, (crystal, method) in source.structures.items():
-        before, values = known.get(crystal.digest), solids.values_digest(crystal)
         if method != dataset.method:
             problems.append(Problem(position, f"its values are {method}, not {dataset.method}"))
-        elif not before:
-            solid = solids.add(tx, dataset.id, crystal, file, position)
-            known[crystal.digest] = solids.Stored(solid, values, file, position)
-            counts["loaded"] += 1
-        elif before.values_digest == values:
+            continue
+        if keys[position] in known:
             counts["already_there"] += 1
-        elif before.file == file and crystal.digest not in seen:
-            solids.replace_values(tx, before.id, crystal)
-            known[crystal.digest] = before._replace(values_digest=values)
+        elif crystal.digest in outdated:
+            solids.replace_values(tx, outdated.pop(crystal.digest), crystal)
             counts["changed"] += 1
         else:
-            where = f"structure {before.position + 1} of {before.file}"
-            problems.append(Problem(position, f"it is stored with other values, as {where}"))
-        seen.add(crystal.digest)
+            solids.add(tx, dataset.id, crystal, file, position)
+            counts["loaded"] += 1
+        known.add(keys[position])
     return counts

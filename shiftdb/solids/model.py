@@ -69,7 +69,7 @@ class SiteModel:
 
     def residuals(self, method: str) -> Doubles:
         share = self.fits[method].share
-        return self.values - self.held_out @ np.array([share, 1 - share])
+        return self.values - share * self.held_out[:, 0] - (1 - share) * self.held_out[:, 1]
 
     def predict(self, queries: Vectors, strange: NDArray[np.bool_], method: str) -> Answer:
         """`strange` marks sites near an element that the data lacks."""

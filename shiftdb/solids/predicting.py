@@ -67,7 +67,9 @@ class SolidPredictor:
             shifts: list[float | None] = [None] * 3
             if line := self.lines.get(element):
                 shifts = [round(ppm, places) for ppm in as_shift(line, *band)]
-            reason = f"the data has no {strange[row]}" if strange[row] else "no stored site is alike"
+            reason = (
+                f"the data has no {strange[row]}" if strange[row] else "no stored site is alike"
+            )
             yield Site(
                 element,
                 atom,

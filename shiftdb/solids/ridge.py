@@ -4,9 +4,10 @@ No kernel matrix has over `BLOCK` rows. More sites are cut into regions of simil
 an expert of its own that also learns from the sites around its region.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,12 +20,12 @@ from shiftdb.solids.space import Vectors
 BLOCK = 10_000
 _REGION_SHARE = 0.75
 _ROWS_AT_ONCE = 512
-_CHOICES: dict[str, list[float]] = {
+_CHOICES: dict[str, list[Any]] = {
     "ridge": [1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3],
-    "reweightings": [0, 4],
     "shell_weight": [0.1, 0.25, 0.5, 1, 2],
     "gamma": [0.01, 0.03, 0.1, 0.3, 1],
 }
+_REWEIGHTINGS = 4
 # A smaller gain is chance. Reweighting multiplies the time, so it must gain more.
 _LEAST_GAIN, _LEAST_GAIN_OF_REWEIGHTING = 0.003, 0.02
 
@@ -80,11 +81,15 @@ def fit_ridge(
         every = np.ones(len(members), bool)
         experts.append((members, *_solve(kernel, values[members], every, settings)))
         del kernel
-    return Ridge(settings, soap_width, regions, *map(np.array, zip(*experts, strict=True))), held_out
+    return Ridge(
+        settings, soap_width, regions, *map(np.array, zip(*experts, strict=True))
+    ), held_out
 
 
-def choose_settings(vectors: Vectors, values: Doubles, folds: Ints, soap_width: int) -> RidgeSettings:
-    """Steps along one setting at a time, for as long as the cross-validated error falls."""
+def choose_settings(
+    vectors: Vectors, values: Doubles, folds: Ints, soap_width: int
+) -> RidgeSettings:
+    """Those with the least cross-validated error."""
 
     @cache
     def gram(gamma: float, shell_weight: float) -> Doubles:
@@ -93,21 +98,25 @@ def choose_settings(vectors: Vectors, values: Doubles, folds: Ints, soap_width: 
     @cache
     def error(settings: RidgeSettings) -> float:
         kernel = gram(settings.gamma, settings.shell_weight)
-        mean = float(np.abs(values - _held_out(kernel, values, folds, settings)).mean())
-        return mean * (1 + _LEAST_GAIN_OF_REWEIGHTING * bool(settings.reweightings))
+        return float(np.abs(values - _held_out(kernel, values, folds, settings)).mean())
 
-    best, before = RidgeSettings(), None
-    while best != before:
-        before = best
-        for name, choices in _CHOICES.items():
-            place = choices.index(getattr(best, name))
-            for path in (choices[:place][::-1], choices[place + 1 :]):
-                for choice in path:
-                    trial = replace(best, **{name: choice})  # type: ignore[arg-type]
-                    if error(trial) >= error(best) * (1 - _LEAST_GAIN):
-                        break
-                    best = trial
-    return best
+    plain = _descend(RidgeSettings(), error)
+    robust = _descend(replace(plain, reweightings=_REWEIGHTINGS), error)
+    return robust if error(robust) < error(plain) * (1 - _LEAST_GAIN_OF_REWEIGHTING) else plain
+
+
+def _descend(start: RidgeSettings, error: Callable[[RidgeSettings], float]) -> RidgeSettings:
+    """Steps along one setting at a time, for as long as the error falls."""
+    best = start
+    for name, choices in _CHOICES.items():
+        place = choices.index(getattr(best, name))
+        for path in (choices[:place][::-1], choices[place + 1 :]):
+            for choice in path:
+                trial = replace(best, **{name: choice})
+                if error(trial) >= error(best) * (1 - _LEAST_GAIN):
+                    break
+                best = trial
+    return best if best == start else _descend(best, error)
 
 
 def _regions(points: NDArray[np.floating], block: int) -> Iterator[tuple[Ints, Ints]]:

@@ -38,7 +38,7 @@ def trainable(tx: Transaction) -> list[tuple[str, str]]:
     rows = tx.rows(
         """SELECT d.name, element FROM solid_atom JOIN solid s ON s.id = solid_id
         JOIN solid_dataset d ON d.id = solid_dataset_id WHERE ppm IS NOT NULL
-        GROUP BY 1, 2 HAVING count(DISTINCT solid_id) >= :fewest""",
+        GROUP BY 1, 2 HAVING count(DISTINCT digest) >= :fewest""",
         fewest=FEWEST_STRUCTURES,
     )
     return sorted((dataset, element) for dataset, element in rows)

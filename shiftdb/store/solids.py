@@ -21,9 +21,9 @@ class Dataset(NamedTuple):
 
 class Stored(NamedTuple):
     id: int
+    digest: str
     values_digest: str
     file: str
-    position: int
 
 
 def datasets(tx: Transaction) -> dict[str, Dataset]:
@@ -36,21 +36,17 @@ def add_dataset(tx: Transaction, name: str, method: str) -> Dataset:
     return Dataset(tx.value(statement, name=name, method=method), name, method)
 
 
-def stored(tx: Transaction, dataset: int) -> dict[str, Stored]:
-    """By the digest of their geometry."""
-    rows = tx.rows(
-        "SELECT digest, id, values_digest, file, position FROM solid WHERE solid_dataset_id = :id",
-        id=dataset,
-    )
-    return {key: Stored(*rest) for key, *rest in rows}
+def stored(tx: Transaction, dataset: int) -> list[Stored]:
+    statement = "SELECT id, digest, values_digest, file FROM solid WHERE solid_dataset_id = :id"
+    return sorted(Stored(*row) for row in tx.rows(statement, id=dataset))
 
 
 def values_digest(crystal: Crystal) -> str:
     return digest(json.dumps(crystal.values.round(6).tolist()))
 
 
-def add(tx: Transaction, dataset: int, crystal: Crystal, file: str, position: int) -> int:
-    solid: int = tx.value(
+def add(tx: Transaction, dataset: int, crystal: Crystal, file: str, position: int) -> None:
+    solid = tx.value(
         """INSERT INTO solid
             (solid_dataset_id, name, formula, cell, digest, values_digest, file, position)
         VALUES (:dataset, :name, :formula, :cell, :digest, :values, :file, :position)
@@ -65,7 +61,6 @@ def add(tx: Transaction, dataset: int, crystal: Crystal, file: str, position: in
         position=position,
     )
     _add_atoms(tx, solid, crystal)
-    return solid
 
 
 def replace_values(tx: Transaction, solid: int, crystal: Crystal) -> None:
@@ -87,7 +82,8 @@ def _add_atoms(tx: Transaction, solid: int, crystal: Crystal) -> None:
 def crystals(tx: Transaction, dataset: int) -> dict[int, Crystal]:
     """In an order that does not depend on how they were loaded."""
     solids = tx.rows(
-        "SELECT digest, id, name, cell FROM solid WHERE solid_dataset_id = :id", id=dataset
+        "SELECT digest, values_digest, id, name, cell FROM solid WHERE solid_dataset_id = :id",
+        id=dataset,
     )
     rows = tx.rows(
         """SELECT solid_id, element, x, y, z, ppm FROM solid_atom WHERE solid_id IN :ids
@@ -96,7 +92,7 @@ def crystals(tx: Transaction, dataset: int) -> dict[int, Crystal]:
     )
     atoms = {solid: list(own) for solid, own in groupby(rows, lambda row: row[0])}
     found = {}
-    for _, solid, name, cell in sorted(solids):
+    for *_, solid, name, cell in sorted(solids):
         if own := atoms.get(solid):
             numbers = np.array([atomic_numbers[row[1]] for row in own])
             table = np.array([row[2:] for row in own], np.float64)
