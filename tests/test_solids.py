@@ -33,7 +33,8 @@ def template(new_database, kind, tmp_path_factory):
 
 @pytest.fixture
 def url(new_database, kind, template):
-    return new_database(kind, template)
+    yield (url := new_database(kind, template))
+    new_database.drop(url)
 
 
 def only_on(name):
@@ -172,7 +173,7 @@ def test_an_unusable_cif_is_refused_with_the_cause(db, tmp_path, text, message):
 
 @only_on("sqlite")
 def test_other_formats_and_bad_inputs_in_one_batch(db, tmp_path):
-    files = [saved(tmp_path / name, quartz()) for name in ("POSCAR", "a@1.cell", "a.cif")]
+    files = [saved(tmp_path / name, quartz()) for name in ("POSCAR", "a@1.xsf", "a.cif")]
     results = list(db.solids.predict_many([*files, tmp_path / "none.cif", Atoms("H2")]))
     assert [result.index for result in results] == [0, 1, 2, 3, 4]
     expected = by_atom(db.solids.predict(quartz()))
@@ -214,7 +215,11 @@ def test_the_manuals_examples_run(url, tmp_path, monkeypatch):
     assert all(sql(url, query) for query in re.findall(r"```sql\n(.*?)```", page, re.S))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SHIFTDB_URL", str(tmp_path / "new.sqlite"))
-    saved("train.extxyz.gz", lessons(4)), saved("test.extxyz.gz", quartz(9)), saved("x.cif", quartz())
+    (
+        saved("train.extxyz.gz", lessons(4)),
+        saved("test.extxyz.gz", quartz(9)),
+        saved("x.cif", quartz()),
+    )
     exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names := {})
     assert names["prediction"].sites[0].shift == pytest.approx(-107, abs=5)
 
@@ -256,7 +261,9 @@ def test_reweighting_resists_a_wrong_value():
     vectors, values, folds = smooth_problem(200)
     wrong = values + 20 * (np.arange(200) == 7)
     errors = [
-        np.abs(fit_ridge(vectors, wrong, folds, 3, RidgeSettings(reweightings=n))[1] - values).mean()
+        np.abs(
+            fit_ridge(vectors, wrong, folds, 3, RidgeSettings(reweightings=n))[1] - values
+        ).mean()
         for n in (0, 4)
     ]
     assert errors[1] < errors[0] / 3

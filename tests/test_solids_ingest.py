@@ -86,7 +86,9 @@ def test_a_pair_of_tables_gives_the_same_structures(solids, tmp_path, mark, poin
         cells += [[name, *row] for row in atoms.cell[:].reshape(-1, width)]
     sites.append([0, 0, 0, 0, 1, "Si", "lost"])
     tables = [
-        written(tmp_path / name, "\r\n".join(mark.join(map(str, r)) for r in rows).replace(".", point))
+        written(
+            tmp_path / name, "\r\n".join(mark.join(map(str, r)) for r in rows).replace(".", point)
+        )
         for name, rows in (("cells.csv", cells), ("sites.csv", sites))
     ]
     (report,) = solids.ingest(tables)
@@ -127,7 +129,9 @@ GOOD = f"1\n{HEAD}\nSi 0 0 0 400\n"
     ],
 )
 def test_a_bad_structure_is_reported_and_the_rest_are_kept(solids, tmp_path, frame, reason):
-    (report,) = solids.ingest(written(tmp_path / "a.xyz", GOOD + frame + "\n" + GOOD.replace("4", "5")))
+    (report,) = solids.ingest(
+        written(tmp_path / "a.xyz", GOOD + frame + "\n" + GOOD.replace("4", "5"))
+    )
     assert (counts(report), report.problems[0].position) == ((2, 0, 0, 1), 1)
     assert reason in report.problems[0].reason
 
