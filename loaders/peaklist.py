@@ -11,6 +11,7 @@ from shiftdb.errors import InputError
 from shiftdb.loaders.peak_tables import read_dp4, read_table
 from shiftdb.loaders.peak_text import read_text
 from shiftdb.loaders.peaks import checked_shift
+from shiftdb.loaders.raw_spectrum import is_raw_spectrum, read_raw_spectrum
 from shiftdb.loaders.solvent_peaks import without_solvent
 from shiftdb.loaders.text import pieces
 from shiftdb.peaklist import MAX_PEAKS, ObservedPeak, PeakList
@@ -18,7 +19,7 @@ from shiftdb.records import CARBON, PROTON
 from shiftdb.solvents import parse_solvent
 
 Peaks = str | Path | Iterable[float]
-"""Text is the list itself, never a file's name; a Path is a file."""
+"""Text is the list itself, never a file's name; a Path is a file, or an instrument's folder."""
 
 MAX_CHARACTERS = 200_000
 
@@ -28,6 +29,11 @@ _DASHES = str.maketrans("\u2212\u2010\u2011\u2012\u2013\u2014", "------", "\u200
 
 def read_peaks(peaks: Peaks | None, protons: Peaks | None, solvent: str | None) -> PeakList:
     """`peaks` may hold both nuclei, and is 13C unless it says otherwise."""
+    if isinstance(protons, Path) and is_raw_spectrum(protons):
+        raise InputError(f"{protons} is a recorded spectrum; 1H peaks must be given as a list")
+    if isinstance(peaks, Path) and is_raw_spectrum(peaks):
+        recorded = read_raw_spectrum(peaks, parse_solvent(solvent))
+        return recorded if protons is None else _with_protons(recorded, protons)
     lists = [
         _read(given, nucleus)
         for given, nucleus in ((peaks, None), (protons, PROTON))
@@ -42,6 +48,12 @@ def read_peaks(peaks: Peaks | None, protons: Peaks | None, solvent: str | None) 
     if not cleaned.peaks:
         raise InputError("there are no 13C or 1H peaks in the list")
     return replace(cleaned, peaks=tuple(sorted(cleaned.peaks, key=lambda p: (p.nucleus, -p.ppm))))
+
+
+def _with_protons(recorded: PeakList, protons: Peaks) -> PeakList:
+    listed = read_peaks(None, protons, recorded.solvent)
+    peaks = (*recorded.peaks, *listed.of(PROTON))
+    return replace(recorded, peaks=peaks, set_aside=recorded.set_aside + listed.set_aside)
 
 
 def _read(given: Peaks, nucleus: str | None) -> PeakList:

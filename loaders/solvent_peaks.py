@@ -4,21 +4,9 @@ from dataclasses import replace
 from itertools import combinations
 
 from shiftdb.peaklist import ObservedPeak, PeakList
+from shiftdb.raw.solvent_signals import CARBONS, PROTONS
 from shiftdb.records import CARBON, PROTON
 
-# Each carbon's shift and its coupling to deuterium in Hz; then residual protons and water.
-_SIGNALS: dict[str, tuple[dict[float, float], tuple[float, ...]]] = {
-    "CDCl3": ({77.16: 32}, (7.26, 1.56)),
-    "DMSO-d6": ({39.52: 21}, (2.50, 3.33)),
-    "CD3OD": ({49.00: 21.4}, (3.31, 4.87)),
-    "D2O": ({}, (4.79,)),
-    "acetone-d6": ({29.84: 19.4, 206.26: 0}, (2.05, 2.84)),
-    "C6D6": ({128.06: 24.3}, (7.16, 0.40)),
-    "pyridine-d5": ({149.9: 27.5, 135.5: 24.5, 123.5: 25}, (8.74, 7.58, 7.22)),
-    "CD3CN": ({1.32: 21, 118.26: 0}, (1.94, 2.13)),
-    "CD2Cl2": ({53.84: 27.2}, (5.32, 1.52)),
-    "THF-d8": ({67.21: 22.2, 25.31: 20.2}, (3.58, 1.72)),
-}
 # In a list that names no solvent, only these are unmistakable enough to look for.
 _USUAL = ("CDCl3", "DMSO-d6", "CD3OD")
 _CARBON_MHZ = (45, 260)
@@ -31,15 +19,16 @@ def without_solvent(listed: PeakList) -> PeakList:
     """A whole multiplet is removed. A lone peak there may be real, so it is only made optional."""
     peaks, notes = list(listed.peaks), list(listed.set_aside)
     for name in [listed.solvent] if listed.solvent else _USUAL:
-        for centre, coupling in _SIGNALS.get(name, ({}, ()))[0].items():
+        for centre, coupling, _ in CARBONS.get(name, ()):
             lines = _multiplet(peaks, centre, coupling)
             # Three even lines are chance enough in the crowded region of an unnamed solvent.
             if len(lines) >= (3 if listed.solvent or name == "CDCl3" else 5):
                 for line in lines:
                     peaks.remove(line)
                 notes.append(f"{', '.join(f'{line.ppm:g}' for line in lines)}: solvent ({name})")
-    carbons, protons = _SIGNALS.get(listed.solvent or "CDCl3", ({}, ()))
-    places = {CARBON: (*carbons, 0), PROTON: (*protons, 0)}
+    likely = listed.solvent or "CDCl3"
+    carbons = (signal.ppm for signal in CARBONS.get(likely, ()))
+    places = {CARBON: (*carbons, 0), PROTON: (*PROTONS.get(likely, ()), 0)}
     marked = [
         replace(peak, optional=True)
         if _is_bare(peak)
@@ -47,7 +36,7 @@ def without_solvent(listed: PeakList) -> PeakList:
         else peak
         for peak in peaks
     ]
-    return PeakList(tuple(marked), listed.solvent, tuple(notes))
+    return replace(listed, peaks=tuple(marked), set_aside=tuple(notes))
 
 
 def _is_bare(peak: ObservedPeak) -> bool:

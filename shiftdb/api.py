@@ -16,6 +16,7 @@ from shiftdb.loaders.assigned import check_readable
 from shiftdb.loaders.cases import case_lines, parse_case
 from shiftdb.loaders.peaklist import Peaks, read_peaks
 from shiftdb.loaders.structures import structure_texts
+from shiftdb.peaklist import PeakList
 from shiftdb.pipeline import derive
 from shiftdb.pipeline import train as training
 from shiftdb.pipeline.audit import audit
@@ -49,6 +50,11 @@ Given: TypeAlias = str | Chem.Mol | Path
 """Text is a SMILES, an InChI or a molblock, never a file's name; a Path is a file of structures."""
 
 log = logging.getLogger("shiftdb")
+
+
+def peaks(given: Peaks, *, solvent: str | None = None) -> PeakList:
+    """The peaks of a list or of a recorded spectrum, as `search` reads them."""
+    return read_peaks(given, None, solvent)
 
 
 def migrate(url: PathLike | None = None) -> tuple[str | None, str]:
@@ -194,7 +200,8 @@ class Database:
         stereoisomers: bool = False,
         evidence: int = 3,
     ) -> Verdict:
-        """DP5 and DP4 for each candidate. Peaks are text, numbers or a Path."""
+        """DP5 and DP4 for each candidate. Peaks are text, numbers, or a Path to a list or a
+        recorded spectrum."""
         from shiftdb.verify.verifier import verify  # here, as SciPy is slow to import
 
         return verify(
@@ -257,6 +264,8 @@ class Database:
         listed = (
             None if peaks is None and peaks_1h is None else read_peaks(peaks, peaks_1h, solvent)
         )
+        # A DEPT spectrum lacks the carbons without protons.
+        partial = partial or bool(listed and listed.trace and listed.trace.hydrogens_shown)
         like = None if similar is None else _single(similar)
         criteria = Criteria(listed, partial, substructure, like, formula, name, identifier, hose)
         if limit is None and (listed or like is not None):

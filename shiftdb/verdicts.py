@@ -1,6 +1,6 @@
 """What `verify` returns."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 
 from shiftdb.peaklist import ObservedPeak, PeakList
 from shiftdb.results import Prediction, Row, Shift
@@ -76,7 +76,7 @@ class Verdict:
             "id": self.id,
             "candidates": [candidate.to_dict() for candidate in self.candidates],
             "notes": self.notes,
-            **asdict(self.peaks),
+            **self.peaks.to_dict(),
         }
 
     def rows(self) -> list[Row]:

@@ -8,7 +8,8 @@ import typer
 
 import shiftdb
 from shiftdb.cli import console, output
-from shiftdb.cli.options import Db, Format, Nuclei, Output, Solvent, structures_from, text_or_file
+from shiftdb.cli.inputs import peaks_from
+from shiftdb.cli.options import Db, Format, Nuclei, Output, Solvent, structures_from
 
 app = typer.Typer()
 
@@ -17,7 +18,9 @@ Source = Annotated[str | None, typer.Option(help="Only this collection.")]
 
 @app.command()
 def search(
-    peaks: Annotated[str | None, typer.Option(metavar="TEXT_OR_FILE", help="13C or 1H.")] = None,
+    peaks: Annotated[
+        str | None, typer.Option(metavar="TEXT_OR_FILE", help="A list, or a raw 13C.")
+    ] = None,
     peaks_1h: Annotated[str | None, typer.Option("--peaks-1h", help="Unlabelled 1H peaks.")] = None,
     partial: Annotated[bool, typer.Option("--partial", help="The peaks are only some.")] = False,
     substructure: Annotated[str | None, typer.Option(help="SMARTS; [C:1] marks an atom.")] = None,
@@ -40,8 +43,8 @@ def search(
 
     with shiftdb.open(db) as database:
         hits = database.search(
-            text_or_file(peaks),
-            peaks_1h=text_or_file(peaks_1h),
+            peaks_from(peaks),
+            peaks_1h=peaks_from(peaks_1h),
             partial=partial,
             substructure=substructure,
             similar=structures_from([similar])[0] if similar else None,

@@ -1,4 +1,4 @@
-"""The command that judges structures against a spectrum."""
+"""The commands that judge structures against a spectrum."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import shiftdb
-from shiftdb.cli import output
+from shiftdb.cli import console, output
+from shiftdb.cli.inputs import peaks_from
 from shiftdb.cli.options import (
     STRUCTURE_HELP,
     Db,
@@ -16,7 +17,6 @@ from shiftdb.cli.options import (
     Strict,
     VectorSpace,
     structures_from,
-    text_or_file,
 )
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def verify(
     ] = None,
     peaks: Annotated[
         str | None,
-        typer.Option(metavar="TEXT_OR_FILE", help="13C peaks; journal text can hold 1H too."),
+        typer.Option(metavar="TEXT_OR_FILE", help="A peak list, or a Bruker or JCAMP-DX 13C."),
     ] = None,
     peaks_1h: Annotated[
         str | None, typer.Option("--peaks-1h", metavar="TEXT_OR_FILE", help="1H peaks.")
@@ -72,8 +72,8 @@ def verify(
         else:
             verdict = database.verify(
                 structures_from(structures or ()),
-                text_or_file(peaks),
-                peaks_1h=text_or_file(peaks_1h),
+                peaks_from(peaks),
+                peaks_1h=peaks_from(peaks_1h),
                 solvent=solvent,
                 space=space.value,
                 stereoisomers=stereoisomers,
@@ -82,3 +82,21 @@ def verify(
             if report:
                 report.write_text(verdict.html(), encoding="utf-8")
         output.print_batch(results, "case", form, _COLUMNS, print_verdict, strict=strict)
+
+
+@app.command("peaks")
+def list_peaks(
+    spectrum: Annotated[
+        str, typer.Argument(help="A Bruker folder or its zip, a JCAMP-DX file, or a peak list.")
+    ],
+    solvent: Solvent = None,
+    form: Output = Format.table,
+) -> None:
+    """Process a recorded 13C spectrum and list its peaks."""
+    from shiftdb import api
+
+    listed = api.peaks(peaks_from(spectrum) or "", solvent=solvent)
+    output.print_rows(listed.to_dict()["peaks"], form)
+    notes = listed.trace.notes if listed.trace else ()
+    for line in (*notes, *(f"Set aside: {line}" for line in listed.set_aside)):
+        console.note(line)

@@ -5,7 +5,7 @@ from markupsafe import Markup
 
 from shiftdb.draw import render
 from shiftdb.draw.molecule import Colour, molecule_svg, neighbour_svg
-from shiftdb.draw.spectrum import Axis, spectrum_svg
+from shiftdb.draw.spectrum import Axis, spectrum_svg, trace_svg
 from shiftdb.results import Shift, atom_label
 from shiftdb.verdicts import Candidate, Verdict
 
@@ -61,6 +61,7 @@ def report_html(verdict: Verdict, *, whole_page: bool = True) -> str:
             density_svg=density_svg,
             neighbour_svg=neighbour_svg,
             spectrum_svg=spectrum_svg,
+            trace_svg=trace_svg,
             atom_label=atom_label,
             css_colour=lambda p: "#" + "".join(f"{round(255 * c):02x}" for c in colour_of(p)),
         )

@@ -1,16 +1,22 @@
-"""Stick spectra."""
+"""Stick spectra, and recorded ones."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 from markupsafe import Markup
 
 from shiftdb.draw import render
+from shiftdb.peaklist import PeakList
+from shiftdb.records import CARBON
 from shiftdb.results import Shift, atom_label
+from shiftdb.verdicts import Match
 
 WIDTH, HEIGHT = 900, 170
 _MARGIN, _LABEL_ROOM = 30, 12
+_TRACE_TOP, _TRACE_BASE, _TRACE_BOTTOM = 125, 285, 305
+_COLUMNS_PER_PIXEL = 2
 
 
 @dataclass(frozen=True)
@@ -53,4 +59,48 @@ def spectrum_svg(signals: Sequence[Shift], observed: Sequence[float] = ()) -> Ma
         observed=observed,
         nucleus=signals[0].nucleus if signals else "",
         height=HEIGHT + (40 if observed else 0),
+    )
+
+
+def trace_svg(peaks: PeakList, matches: Sequence[Match]) -> Markup:
+    """The recorded spectrum, with each picked peak and the atoms that it was given."""
+    assert peaks.trace
+    trace, picked = peaks.trace, peaks.of(CARBON)
+    axis = Axis.around([p.ppm for p in picked] + [line.ppm for line in trace.solvent_lines])
+    shown = (axis.low <= trace.ppm) & (trace.ppm <= axis.high)
+    ppm, heights = trace.ppm[shown], trace.heights[shown]
+    if trace.hydrogens_shown or heights.min() < -0.3 * heights.max():  # peaks point both ways
+        base = (_TRACE_TOP + _TRACE_BOTTOM) / 2
+    else:
+        base = _TRACE_BASE
+    clear = [line for line in trace.lines if axis.low < line.ppm < axis.high]
+    tallest = np.abs(np.interp([line.ppm for line in clear], ppm[::-1], heights[::-1])).max()
+    levels = (base - heights / tallest * (base - _TRACE_TOP)).clip(_TRACE_TOP - 8, _TRACE_BOTTOM)
+    # Each column shows its extremes, since a line is narrower than a pixel.
+    starts = np.unique(np.linspace(0, len(ppm) - 1, WIDTH * _COLUMNS_PER_PIXEL, dtype=int))
+    columns = (
+        ppm[starts],
+        np.minimum.reduceat(levels, starts),
+        np.maximum.reduceat(levels, starts),
+    )
+    points = [f"{axis.x(at):.1f},{y:.1f}" for at, *ends in zip(*columns, strict=True) for y in ends]
+
+    room = min(_LABEL_ROOM, (WIDTH - 2 * _MARGIN) / len(picked))
+    steps = room * np.arange(len(picked))
+    spread = np.maximum.accumulate([axis.x(peak.ppm) for peak in picked] - steps)
+    labels = []
+    for peak, label_x in zip(
+        picked, spread.clip(max=WIDTH - room - steps[-1]) + steps, strict=True
+    ):
+        own = (m.signal for m in matches if m.signal.nucleus == CARBON and m.observed == peak.ppm)
+        atoms = " ".join(atom_label(CARBON, atom) for signal in own for atom in signal.equivalent)
+        labels.append((peak, atoms, float(label_x)))
+    return render(
+        "trace.svg",
+        axis=axis,
+        points=points,
+        labels=labels,
+        trace=trace,
+        top=_TRACE_TOP,
+        bottom=_TRACE_BOTTOM,
     )

@@ -18,6 +18,7 @@ from shiftdb.verdicts import Candidate, Verdict
 from shiftdb.verify.assignment import assign
 from shiftdb.verify.isomers import diastereomers
 from shiftdb.verify.probability import signs, stereo_likelihoods
+from shiftdb.verify.recorded import peaks_for, shown
 from shiftdb.workers import Workers
 
 METHOD_IN = {"learned": "auto", "soap": "soap", "fchl": "fchl"}
@@ -55,8 +56,12 @@ def verify(
             raise InputError(f"candidate {result.index + 1}: {result.error}")
         predictions.append(result)
 
+    peaks = peaks_for(predictions, peaks)
     fitted = predictor.knowledge.snapshot().models.calibration.verdicts
-    assignments = [{n: assign(p, peaks.of(n)) for n in peaks.nuclei} for p in predictions]
+    assignments = [
+        {nucleus: assign(shown(prediction, peaks), peaks.of(nucleus)) for nucleus in peaks.nuclei}
+        for prediction in predictions
+    ]
     groups = defaultdict(list)  # of stereoisomers
     for number, prediction in enumerate(predictions):
         groups[Chem.MolToSmiles(prediction.structure.mol, isomericSmiles=False)].append(number)
@@ -87,11 +92,11 @@ def verify(
             predictions, assignments, expit(odds), shares, strict=True
         )
     )
-    return Verdict("", candidates, peaks, tuple(_notes(candidates)))
+    return Verdict("", candidates, peaks, tuple(notes_on(candidates, peaks)))
 
 
-def _notes(candidates: Sequence[Candidate]) -> list[str]:
-    notes = []
+def notes_on(candidates: Sequence[Candidate], peaks: PeakList) -> list[str]:
+    notes = list(peaks.trace.notes) if peaks.trace else []
     ranked = sorted(range(len(candidates)), key=lambda number: -candidates[number].dp4)
     if len(candidates) > 1 and all(candidate.dp5 < _UNLIKELY for candidate in candidates):
         notes.append("None of these fits. DP4 only says which fits least badly.")
