@@ -11,7 +11,7 @@ from nmrglue.fileio import jcampdx
 
 from shiftdb.errors import InputError
 from shiftdb.loaders.bruker import Parameters
-from shiftdb.loaders.text import pieces
+from shiftdb.loaders.text import whole_text
 from shiftdb.raw.recording import MOST_POINTS, Recording, check_experiment
 
 MOST_CHARACTERS = 64_000_000
@@ -53,12 +53,7 @@ def read_jcamp(path: Path) -> Recording:
 
 def _checked_text(path: Path) -> str:
     """What would be refused is refused here, before the slow decoding of the tables."""
-    lines, size = [], 0
-    for line in pieces(path):
-        lines.append(line.strip())
-        if (size := size + len(line) + 1) > MOST_CHARACTERS:
-            raise InputError(f"a JCAMP-DX file may have at most {MOST_CHARACTERS:,} characters")
-    text = "\n".join(lines) + "\n"
+    text = "".join(line.strip() + "\n" for line in whole_text(path, MOST_CHARACTERS).split("\n"))
 
     def label(name: str) -> str:
         found = re.search(rf"^##(?:{name}) *=([^$\n]*)", text, re.MULTILINE | re.IGNORECASE)

@@ -60,7 +60,7 @@ _LABEL = re.compile(r"([A-Za-z]{1,2})-?(\d{1,5})")
 
 def split_records(path: Path) -> Iterator[str]:
     """The rows of each compound, as JSON."""
-    rows = _xlsx_rows(path) if suffix_of(path) == ".xlsx" else _csv_rows(path)
+    rows = _rows(path, "nucleus")
     header = next(filter(None, map(_header, islice(rows, _MOST_TITLE_ROWS))), None)
     if not header:
         raise InputError(
@@ -86,9 +86,35 @@ def split_records(path: Path) -> Iterator[str]:
         yield json.dumps([structure, own])
 
 
+def rows_under(path: Path, *needed: str) -> Iterator[dict[str, str]] | None:
+    """The rows of any table, by column; None unless a header has these, less case and spaces."""
+    if suffix_of(path) not in SUFFIXES:
+        return None
+    rows = _rows(path, needed[0])
+    headers = map(_keys, islice(rows, _MOST_TITLE_ROWS))
+    if not (header := next((keys for keys in headers if set(keys) >= set(needed)), None)):
+        return None
+
+    def named(number: int, cells: list[str]) -> dict[str, str]:
+        if number >= MAX_ROWS:
+            raise InputError(f"{path} has over {MAX_ROWS:,} rows; split it")
+        if "".join(cells[len(header) :]).strip():
+            raise InputError(f"{path}: the row {' '.join(cells)[:60]!r} is longer than the header")
+        return defaultdict(str, zip(header, map(str.strip, cells), strict=False))
+
+    return (named(number, cells) for number, cells in enumerate(rows) if "".join(cells).strip())
+
+
+def _rows(path: Path, in_header: str) -> Iterator[list[str]]:
+    return _xlsx_rows(path) if suffix_of(path) == ".xlsx" else _csv_rows(path, in_header)
+
+
+def _keys(cells: list[str]) -> list[str]:
+    return [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
+
+
 def _header(cells: list[str]) -> list[str | None] | None:
-    keys = [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
-    names = [_COLUMNS.get(key) or _COLUMNS.get(key.removesuffix("ppm")) for key in keys]
+    names = [_COLUMNS.get(key) or _COLUMNS.get(key.removesuffix("ppm")) for key in _keys(cells)]
     if not {"structure", "nucleus", "shift"} <= set(names):
         return None
     if twice := [name for name in names if name and names.count(name) > 1]:
@@ -96,10 +122,10 @@ def _header(cells: list[str]) -> list[str | None] | None:
     return names
 
 
-def _csv_rows(path: Path) -> Iterator[list[str]]:
+def _csv_rows(path: Path, in_header: str) -> Iterator[list[str]]:
     lines = (line + "\n" for line in pieces(path))
     top = list(islice(lines, _MOST_TITLE_ROWS))
-    header = next((line for line in top if "nucleus" in line.casefold()), "")
+    header = next((line for line in top if in_header in line.casefold()), "")
     try:
         yield from csv.reader(
             chain(top, lines), delimiter=max(",;\t", key=header.count), skipinitialspace=True

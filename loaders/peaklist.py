@@ -8,6 +8,7 @@ from numbers import Real
 from pathlib import Path
 
 from shiftdb.errors import InputError
+from shiftdb.loaders.dp4plus_sheet import read_sheet
 from shiftdb.loaders.peak_tables import read_dp4, read_table
 from shiftdb.loaders.peak_text import read_text
 from shiftdb.loaders.peaks import checked_shift
@@ -44,7 +45,9 @@ def read_peaks(peaks: Peaks | None, protons: Peaks | None, solvent: str | None) 
         raise InputError(f"the list has more than {MAX_PEAKS} peaks, with integrals counted")
     named = parse_solvent(solvent) or next((one.solvent for one in lists if one.solvent), None)
     notes = tuple(note for one in lists for note in one.set_aside)
-    cleaned = without_solvent(PeakList(found, named, notes))
+    cleaned = without_solvent(
+        PeakList(found, named, notes, assigned=all(one.assigned for one in lists))
+    )
     if not cleaned.peaks:
         raise InputError("there are no 13C or 1H peaks in the list")
     return replace(cleaned, peaks=tuple(sorted(cleaned.peaks, key=lambda p: (p.nucleus, -p.ppm))))
@@ -58,6 +61,8 @@ def _with_protons(recorded: PeakList, protons: Peaks) -> PeakList:
 
 def _read(given: Peaks, nucleus: str | None) -> PeakList:
     if isinstance(given, Path):
+        if sheet := read_sheet(given):
+            return sheet
         (given,) = pieces(given, separator=re.compile("(?!)"))
     if not isinstance(given, str):
         numbers = list(given) if isinstance(given, Iterable) else [None]

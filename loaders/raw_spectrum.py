@@ -24,7 +24,7 @@ def is_raw_spectrum(path: Path) -> bool:
 
 
 def _begins_as_jcamp(path: Path) -> bool:
-    return next(pieces(path)).lstrip().upper().startswith("##TITLE")
+    return suffix_of(path) != ".xlsx" and next(pieces(path)).lstrip().upper().startswith("##TITLE")
 
 
 def read_raw_spectrum(path: Path, solvent: str | None = None) -> PeakList:

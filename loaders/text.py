@@ -18,6 +18,15 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def whole_text(path: Path, most: int) -> str:
+    lines, size = [], 0
+    for line in pieces(path):
+        lines.append(line)
+        if (size := size + len(line) + 1) > most:
+            raise InputError(f"{path} has over {most:,} characters")
+    return "\n".join(lines)
+
+
 def pieces(path: Path, separator: re.Pattern[str] = _LINE_END) -> Iterator[str]:
     """The text between separators; by default, lines."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open

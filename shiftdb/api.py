@@ -4,7 +4,8 @@ import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
@@ -12,9 +13,10 @@ from rdkit import Chem
 
 from shiftdb.errors import InputError
 from shiftdb.features.hose import HOSE_VERSION
-from shiftdb.loaders.assigned import check_readable
+from shiftdb.loaders.calculation import Calculation, Level
 from shiftdb.loaders.cases import case_lines, parse_case
 from shiftdb.loaders.peaklist import Peaks, read_peaks
+from shiftdb.loaders.quantum_output import MOST_FILES, is_output, read_output
 from shiftdb.loaders.structures import structure_texts
 from shiftdb.peaklist import PeakList
 from shiftdb.pipeline import derive
@@ -22,7 +24,7 @@ from shiftdb.pipeline import train as training
 from shiftdb.pipeline.audit import audit
 from shiftdb.pipeline.evaluate import Evaluation, evaluate
 from shiftdb.pipeline.export import export
-from shiftdb.pipeline.ingest import IngestReport, ingest_file
+from shiftdb.pipeline.ingest import Batch, IngestReport, ingest_batch
 from shiftdb.pipeline.status import Status, status_of
 from shiftdb.predict.knowledge import Knowledge, check_codes
 from shiftdb.predict.methods import SPACE_OF
@@ -41,6 +43,7 @@ from shiftdb.verdicts import Verdict
 from shiftdb.workers import Progress, Workers, silent
 
 if TYPE_CHECKING:
+    from shiftdb.quantum.scaling import Tms
     from shiftdb.search.searcher import Hit, Searcher
 
 RANKED_HITS = 20
@@ -55,6 +58,11 @@ log = logging.getLogger("shiftdb")
 def peaks(given: Peaks, *, solvent: str | None = None) -> PeakList:
     """The peaks of a list or of a recorded spectrum, as `search` reads them."""
     return read_peaks(given, None, solvent)
+
+
+def shieldings(file: PathLike, *, level: str | None = None) -> list[Calculation]:
+    """Those in a Gaussian, ORCA or NWChem output. `level` picks among several levels of theory."""
+    return read_output(Path(file), None if level is None else Level.parse(level))
 
 
 def migrate(url: PathLike | None = None) -> tuple[str | None, str]:
@@ -104,16 +112,25 @@ class Database:
         files: PathLike | Iterable[PathLike],
         *,
         source: str | None = None,
+        level: str | None = None,
+        tms: "Tms | None" = None,
         with_3d: bool = True,
         progress: Progress = silent,
     ) -> list[IngestReport]:
-        """Load assigned spectra and derive everything. `"nmrshiftdb2"` is the official dump."""
+        """Load assigned spectra and derive everything. `"nmrshiftdb2"` is the official dump.
+
+        With a `level` of theory, or from a program's outputs, the shifts are stored as computed.
+        """
         names = [files] if isinstance(files, str | os.PathLike) else list(files)
         paths = [_download(progress) if name == NMRSHIFTDB2 else Path(name) for name in names]
-        for path in paths:
-            check_readable(path)
+        if level is not None or tms is not None or any(map(is_output, paths)):
+            from shiftdb.pipeline.computed_records import computed_batches
+
+            batches = computed_batches(paths, source, level, tms)
+        else:
+            batches = [Batch.of_file(path, source) for path in paths]
         check_codes(self._knowledge.snapshot().stamp)
-        reports = [ingest_file(self._store, p, source, self._workers, progress) for p in paths]
+        reports = [ingest_batch(self._store, batch, self._workers, progress) for batch in batches]
         self._derive(with_3d, progress)
         return reports
 
@@ -199,15 +216,29 @@ class Database:
         space: str = "learned",
         stereoisomers: bool = False,
         evidence: int = 3,
+        level: str | None = None,
+        tms: "Tms | None" = None,
+        reference: str | None = None,
+        assigned: bool = False,
     ) -> Verdict:
         """DP5 and DP4 for each candidate. Peaks are text, numbers, or a Path to a list or a
-        recorded spectrum."""
+        recorded spectrum. The last four options are for Paths to quantum chemistry outputs."""
         from shiftdb.verify.verifier import verify  # here, as SciPy is slow to import
 
+        given = list(islice(_listed(candidates), MOST_FILES + 1))
+        listed = read_peaks(peaks, peaks_1h, solvent)
+        if assigned or (level, tms, reference) != (None,) * 3 or any(map(is_output, given)):
+            from shiftdb.pipeline.computed_reference import find_reference
+            from shiftdb.verify.computed import verify_computed
+
+            if stereoisomers or space != "learned":
+                raise InputError("--stereoisomers and --space are for structures, not for outputs")
+            find = partial(find_reference, self._knowledge, self._workers, reference)
+            return verify_computed(given, listed, find, level=level, tms=tms, assigned=assigned)
         return verify(
             self._predictor,
-            _each(candidates),
-            read_peaks(peaks, peaks_1h, solvent),
+            _each(given),
+            listed,
             space=space,
             stereoisomers=stereoisomers,
             evidence=evidence,
@@ -339,8 +370,12 @@ def _download(progress: Progress) -> Path:
     return nmrshiftdb2_dump(progress)
 
 
+def _listed(structures: Iterable[Given] | Given) -> Iterable[Given]:
+    return [structures] if isinstance(structures, str | Path | Chem.Mol) else structures
+
+
 def _each(structures: Iterable[Given] | Given) -> Iterator[str | Chem.Mol]:
-    for given in [structures] if isinstance(structures, str | Path | Chem.Mol) else structures:
+    for given in _listed(structures):
         yield from structure_texts(given) if isinstance(given, Path) else [given]
 
 

@@ -22,8 +22,9 @@ class Match:
 class Candidate:
     smiles: str
     name: str
-    dp5: float
-    """The probability that it is right, on its own, from even odds."""
+    dp5: float | None
+    """The probability that it is right, on its own, from even odds. None for computed shieldings
+    at a level of theory that has no reference set."""
     dp4: float
     """The probability that it is the right one, if one of the candidates is."""
     matches: tuple[Match, ...]
@@ -31,6 +32,13 @@ class Candidate:
     offsets: dict[str, float]
     """The referencing offset that was allowed for, by nucleus."""
     prediction: Prediction = field(repr=False)
+    dp4_plus: float | None = None
+    """For computed shieldings, at a level of theory that has its parameters."""
+
+    @property
+    def share(self) -> float:
+        """What candidates are ranked by."""
+        return self.dp4 if self.dp4_plus is None else self.dp4_plus
 
     def atoms(self) -> list[Row]:
         rows = [
@@ -52,6 +60,7 @@ class Candidate:
             "name": self.name,
             "dp5": self.dp5,
             "dp4": self.dp4,
+            "dp4_plus": self.dp4_plus,
             "atoms": self.atoms(),
             "unexplained": [{"nucleus": p.nucleus, "ppm": p.ppm} for p in self.unexplained],
             "offsets": self.offsets,
@@ -70,12 +79,19 @@ class Verdict:
     """In input order."""
     peaks: PeakList
     notes: tuple[str, ...]
+    level: str | None = None
+    """Of theory, where the candidates are computed."""
+
+    def ranked(self) -> list[tuple[int, Candidate]]:
+        """The likeliest first, each with its number from 1."""
+        return sorted(enumerate(self.candidates, start=1), key=lambda pair: -pair[1].share)
 
     def to_dict(self) -> Row:
         return {
             "id": self.id,
             "candidates": [candidate.to_dict() for candidate in self.candidates],
             "notes": self.notes,
+            "level": self.level,
             **self.peaks.to_dict(),
         }
 
@@ -83,6 +99,7 @@ class Verdict:
         """One for each atom of each candidate."""
         return [
             {"id": self.id, "candidate": number, "smiles": c.smiles, "dp5": c.dp5, "dp4": c.dp4}
+            | ({"dp4_plus": c.dp4_plus} if self.level else {})
             | atom
             for number, c in enumerate(self.candidates)
             for atom in c.atoms() or [{}]

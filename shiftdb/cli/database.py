@@ -8,6 +8,7 @@ import typer
 
 import shiftdb
 from shiftdb.cli import console, output
+from shiftdb.cli.inputs import TheoryLevel, Tms, tms_from
 from shiftdb.cli.options import Db, Format, Jobs, No3D, Output, Scheduler, Strict
 
 if TYPE_CHECKING:
@@ -20,9 +21,11 @@ app = typer.Typer()
 def ingest(
     files: Annotated[
         list[str],
-        typer.Argument(metavar="FILE...", help="Assigned spectra, or nmrshiftdb2 to download it."),
+        typer.Argument(metavar="FILE...", help="Assigned or computed shifts, or nmrshiftdb2."),
     ],
     source: Annotated[str | None, typer.Option(help="A name for this collection.")] = None,
+    level: TheoryLevel = None,
+    tms: Tms = None,
     no_3d: No3D = False,
     form: Output = Format.table,
     strict: Strict = False,
@@ -31,11 +34,16 @@ def ingest(
     db: Db = None,
 ) -> None:
     """Load assigned spectra and derive codes, vectors and indexes. Safe to stop and repeat."""
-    from shiftdb.api import Database
-
-    with Database(db, jobs=jobs, scheduler=scheduler) as database:
+    with shiftdb.open(db, jobs=jobs, scheduler=scheduler) as database:
         with console.progress() as progress:
-            reports = database.ingest(files, source=source, with_3d=False, progress=progress)
+            reports = database.ingest(
+                files,
+                source=source,
+                level=level,
+                tms=tms_from(tms),
+                with_3d=False,
+                progress=progress,
+            )
         _print_reports(reports, form)
         if "nmrshiftdb2" in database.sources():
             output.print_notice()
@@ -97,9 +105,10 @@ def rebuild(
     db: Db = None,
 ) -> None:
     """Finish derived data, and build the indexes anew."""
-    from shiftdb.api import Database
-
-    with Database(db, jobs=jobs, scheduler=scheduler) as database, console.progress() as progress:
+    with (
+        shiftdb.open(db, jobs=jobs, scheduler=scheduler) as database,
+        console.progress() as progress,
+    ):
         database.rebuild(afresh=afresh, with_3d=not no_3d, progress=progress)
 
 

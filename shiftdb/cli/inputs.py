@@ -1,15 +1,46 @@
 """Arguments that can name what an instrument or a quantum chemistry program wrote."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Annotated
 
-from shiftdb.cli.options import text_or_file
+import typer
+
+from shiftdb.cli.options import structures_from, text_or_file
+
+TheoryLevel = Annotated[
+    str | None, typer.Option("--level", help="A level of theory, such as B3LYP/6-31G(d).")
+]
+Tms = Annotated[
+    str | None,
+    typer.Option(metavar="FILE_OR_C,H", help="An output for TMS, or its two shieldings."),
+]
 
 
 def peaks_from(text: str | None) -> str | Path | None:
     """Only here, on the user's own command line, can text be a folder's name."""
     from shiftdb.loaders.raw_spectrum import SUFFIXES
 
-    if text and (os.path.isdir(text) or text.lower().endswith((*SUFFIXES, "/"))):  # noqa: PTH112
+    if text and (os.path.isdir(text) or text.lower().endswith((*SUFFIXES, ".xlsx", "/"))):  # noqa: PTH112
         return Path(text)
     return text_or_file(text)
+
+
+def candidates_from(arguments: Sequence[str]) -> list[str | Path]:
+    """A folder counts only if it holds outputs, so that one called CO does not hide methanol."""
+    from shiftdb.loaders.quantum_output import is_output
+
+    given: list[str | Path] = []
+    for text in arguments:
+        given += [Path(text)] if text and is_output(Path(text)) else structures_from([text])
+    return given
+
+
+def tms_from(text: str | None) -> Path | list[float] | None:
+    if text is None:
+        return None
+    try:
+        return [float(part) for part in text.split(",")]
+    except ValueError:
+        return Path(text)

@@ -45,18 +45,18 @@ def print_verdict(verdict: Verdict) -> None:
         [
             {
                 "candidate": number,
-                "DP5": f"{candidate.dp5:.2f}",
+                "DP5": None if candidate.dp5 is None else f"{candidate.dp5:.2f}",
                 "DP4": f"{candidate.dp4:.2f}",
+                "DP4+": None if candidate.dp4_plus is None else f"{candidate.dp4_plus:.4f}",
                 "name": candidate.name,
                 "smiles": candidate.smiles,
             }
             for number, candidate in enumerate(verdict.candidates, start=1)
         ]
     )
-    print("", *verdict.notes, sep="\n")
-    ranked = sorted(enumerate(verdict.candidates, start=1), key=lambda pair: -pair[1].dp4)
+    print("", *map(printable, verdict.notes), sep="\n")
     rows: list[Row] = []
-    for number, candidate in ranked[:_MOST_EXPLAINED]:
+    for number, candidate in verdict.ranked()[:_MOST_EXPLAINED]:
         rows += [
             {
                 "candidate": number,

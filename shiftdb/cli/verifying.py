@@ -7,7 +7,7 @@ import typer
 
 import shiftdb
 from shiftdb.cli import console, output
-from shiftdb.cli.inputs import peaks_from
+from shiftdb.cli.inputs import TheoryLevel, Tms, candidates_from, peaks_from, tms_from
 from shiftdb.cli.options import (
     STRUCTURE_HELP,
     Db,
@@ -16,7 +16,6 @@ from shiftdb.cli.options import (
     Solvent,
     Strict,
     VectorSpace,
-    structures_from,
 )
 
 if TYPE_CHECKING:
@@ -36,7 +35,11 @@ _COLUMNS = (
 @app.command()
 def verify(
     structures: Annotated[
-        list[str] | None, typer.Argument(metavar="STRUCTURE...", help=STRUCTURE_HELP)
+        list[str] | None,
+        typer.Argument(
+            metavar="STRUCTURE...",
+            help=f"{STRUCTURE_HELP} Or quantum chemistry outputs, or folders of them.",
+        ),
     ] = None,
     peaks: Annotated[
         str | None,
@@ -51,6 +54,14 @@ def verify(
     stereoisomers: Annotated[
         bool, typer.Option("--stereoisomers", help="Judge each candidate's diastereomers.")
     ] = False,
+    level: TheoryLevel = None,
+    tms: Tms = None,
+    reference: Annotated[
+        str | None, typer.Option(metavar="LEVEL", help="Borrow this level's errors for DP5.")
+    ] = None,
+    assigned: Annotated[
+        bool, typer.Option("--assigned", help="Peak labels are the outputs' atom numbers.")
+    ] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page.")] = None,
     form: Output = Format.table,
     strict: Strict = False,
@@ -61,27 +72,35 @@ def verify(
 
     if cases and (structures or peaks or peaks_1h or report):
         raise typer.BadParameter("--cases takes no STRUCTURE, --peaks or --report")
+    if cases and (level or tms or reference or assigned):
+        raise typer.BadParameter("--cases takes structures, so no option for computed shieldings")
     if not cases and not (structures and (peaks or peaks_1h)):
         raise typer.BadParameter("give STRUCTURE... and --peaks, or --cases")
     with shiftdb.open(db) as database:
         results: Iterable[Verdict | Failure]
+        columns: tuple[str, ...] = _COLUMNS
         if cases:
             results = database.verify_cases(
                 cases, solvent=solvent, space=space.value, stereoisomers=stereoisomers
             )
         else:
             verdict = database.verify(
-                structures_from(structures or ()),
+                candidates_from(structures or ()),
                 peaks_from(peaks),
                 peaks_1h=peaks_from(peaks_1h),
                 solvent=solvent,
                 space=space.value,
                 stereoisomers=stereoisomers,
+                level=level,
+                tms=tms_from(tms),
+                reference=reference,
+                assigned=assigned,
             )
             results = [verdict]
+            columns += ("dp4_plus",) if verdict.level else ()
             if report:
                 report.write_text(verdict.html(), encoding="utf-8")
-        output.print_batch(results, "case", form, _COLUMNS, print_verdict, strict=strict)
+        output.print_batch(results, "case", form, columns, print_verdict, strict=strict)
 
 
 @app.command("peaks")
@@ -100,3 +119,25 @@ def list_peaks(
     notes = listed.trace.notes if listed.trace else ()
     for line in (*notes, *(f"Set aside: {line}" for line in listed.set_aside)):
         console.note(line)
+
+
+@app.command()
+def shieldings(
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Gaussian, ORCA or NWChem outputs.")
+    ],
+    level: TheoryLevel = None,
+    form: Output = Format.table,
+) -> None:
+    """List the isotropic shieldings in quantum chemistry outputs."""
+    from shiftdb import api
+
+    rows = [
+        {"file": str(file), "level": str(found.level), "energy": found.energy}
+        | {"atom": f"{symbol}{atom + 1}" if form == Format.table else atom}
+        | {"element": symbol, "shielding": shielding}
+        for file in files
+        for found in api.shieldings(file, level=level)
+        for atom, symbol, shielding in found.shieldings
+    ]
+    output.print_rows(rows, form)

@@ -50,12 +50,11 @@ def density_svg(signal: Shift, error: float | None = None) -> Markup:
 
 
 def report_html(verdict: Verdict, *, whole_page: bool = True) -> str:
-    ranked = sorted(enumerate(verdict.candidates, start=1), key=lambda pair: -pair[1].dp4)
     return str(
         render(
             "report.html" if whole_page else "verdict.html",
             verdict=verdict,
-            ranked=ranked,
+            ranked=verdict.ranked(),
             most=MOST_DETAILED,
             candidate_svg=candidate_svg,
             density_svg=density_svg,

@@ -1,7 +1,7 @@
 """The quick stage of ingest: from files to molecules, spectra, shifts and HOSE codes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from shiftdb.errors import InputError
 from shiftdb.hashing import digest
-from shiftdb.loaders.assigned import RawRecord, raw_records
+from shiftdb.loaders.assigned import RawRecord, check_readable, raw_records
 from shiftdb.pipeline.prepare import prepare
 from shiftdb.records import Prepared
 from shiftdb.store.connection import Store
@@ -43,6 +43,21 @@ class IngestReport:
     """False if the file could not be read to its end."""
 
 
+class Batch(NamedTuple):
+    """The records of one file, or of one set of calculations."""
+
+    path: Path
+    raws: Iterable[RawRecord]
+    source: str | None
+    computed: bool = False
+    """Each record's geometry is kept with it."""
+
+    @classmethod
+    def of_file(cls, path: Path, source: str | None) -> "Batch":
+        check_readable(path)
+        return cls(path, raw_records(path), source)
+
+
 class _Job(NamedTuple):
     raws: list[RawRecord]
     """The records of the chunk that are not stored yet."""
@@ -50,15 +65,14 @@ class _Job(NamedTuple):
     """For every record of the chunk: position, digest, and its identity if it is stored."""
 
 
-def ingest_file(
-    store: Store, path: Path, source: str | None, workers: Workers, progress: Progress
-) -> IngestReport:
+def ingest_batch(store: Store, batch: Batch, workers: Workers, progress: Progress) -> IngestReport:
+    path, _, source, computed = batch
     counts: Counter[Outcome] = Counter()
     problems: list[Problem] = []
     seen: set[tuple[str, str]] = set()
     complete = True
     try:
-        for job, results in workers.map(partial(_work, source), _jobs(store, path, source)):
+        for job, results in workers.map(partial(_work, source), _jobs(store, batch)):
             chunk, contents = [], iter(results)
             for position, text_digest, stored_as in job.entries:
                 if stored_as:
@@ -73,7 +87,7 @@ def ingest_file(
                     seen.add(key)
                     problems += [Problem(position, text, key[1]) for text in content.problems]
             if chunk:
-                counts.update(write_chunk(store, path.name, chunk))
+                counts.update(write_chunk(store, path.name, chunk, computed=computed))
             progress(f"Loading {path.name}", counts.total(), None)
     except InputError as error:
         problems.append(Problem(None, str(error)))
@@ -91,9 +105,9 @@ def ingest_file(
     )
 
 
-def _jobs(store: Store, path: Path, source: str | None) -> Iterator[_Job]:
-    for raws in chunks(raw_records(path), _CHUNK_CHARACTERS, lambda raw: len(raw.text) + 200):
-        digests = [digest(f"{source or ''}\n{raw.text}") for raw in raws]
+def _jobs(store: Store, batch: Batch) -> Iterator[_Job]:
+    for raws in chunks(batch.raws, _CHUNK_CHARACTERS, lambda raw: len(raw.text) + 200):
+        digests = [digest(f"{batch.source or ''}\n{raw.text}") for raw in raws]
         with store.transaction() as tx:
             known = known_records(tx, digests)
         pairs = list(zip(raws, digests, strict=True))

@@ -24,6 +24,7 @@ _TARGETS = {
     "atom": ATOM_TARGET,
     "record": "record (id, molecule_id, source, source_id, name, digest, molecule_atoms, file, "
     "position)",
+    "calculation": "calculation (record_id, molblock)",
     "spectrum": "spectrum (id, molecule_id, record_id, source, source_id, status, note, "
     f"{', '.join(SpectrumRow._fields)})",
     "shift": "shift (id, spectrum_id, atom, ppm, multiplicity, intensity)",
@@ -71,17 +72,21 @@ def forget_atoms(tx: Transaction, hose_version: int) -> None:
     announce(tx, tx.column("SELECT id FROM molecule"))
 
 
-def write_chunk(store: Store, file: str, chunk: Sequence[Incoming]) -> list[Outcome]:
+def write_chunk(
+    store: Store, file: str, chunk: Sequence[Incoming], *, computed: bool = False
+) -> list[Outcome]:
     with loading(store) as tx:
-        writer = _Writer(tx, file, chunk)
+        writer = _Writer(tx, file, chunk, computed)
         outcomes = [writer.add(incoming) for incoming in chunk]
         writer.flush()
     return outcomes
 
 
 class _Writer:
-    def __init__(self, tx: Transaction, file: str, chunk: Sequence[Incoming]) -> None:
-        self.tx, self.file = tx, file
+    def __init__(
+        self, tx: Transaction, file: str, chunk: Sequence[Incoming], computed: bool
+    ) -> None:
+        self.tx, self.file, self.computed = tx, file, computed
         records = [item.content for item in chunk if isinstance(item.content, Prepared)]
         self.rows: dict[str, list[Any]] = defaultdict(list)
         self.ids = {table: count(self._last_id(table) + 1) for table in _NUMBERED}
@@ -131,6 +136,8 @@ class _Writer:
                 *(incoming.digest, json.dumps(atom_map), self.file, incoming.position),
             )
         )
+        if self.computed:
+            self.rows["calculation"].append((record_id, record.molecule.molblock))
         stored = self.spectra[record.source, record.source_id]
         had_spectra = bool(stored)
         added = self._spectra(incoming, record, record_id, molecule_id, atom_map)

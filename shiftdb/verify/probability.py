@@ -6,10 +6,13 @@ from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from shiftdb.records import PROTON
 from shiftdb.verify.assignment import Assignment
 
+# A calibration on a few thousand pairs cannot support more certainty than this.
+_MOST_CERTAIN = 0.995
 # One mistyped shift must not outweigh everything else.
 _MOST_SURPRISE = 8.0
 # Errors are counted in these units, in ppm.
@@ -59,6 +62,10 @@ def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
             assignment.contradicted,
         ]
     )
+
+
+def dp5_of(log_odds: float) -> float:
+    return round(min(float(expit(log_odds)), _MOST_CERTAIN), 6)
 
 
 def stereo_likelihoods(assignments: Sequence[Assignment]) -> NDArray[np.float64]:

@@ -3,33 +3,34 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from shiftdb.chem.structure import Structure
 from shiftdb.peaklist import PeakList
 from shiftdb.records import CARBON, PROTON
 from shiftdb.results import Prediction
 
 
-def peaks_for(predictions: Sequence[Prediction], peaks: PeakList) -> PeakList:
+def peaks_for(structures: Sequence[Structure], peaks: PeakList) -> PeakList:
     """Merge the multiplets that some candidate can have, and no others: one list for them all."""
     if not peaks.trace:
         return peaks
     from shiftdb.raw.multiplets import splitters  # here, as a typed list needs no nmrglue
     from shiftdb.raw.processing import peaks_of
 
-    picked = peaks_of(peaks.trace, splitters(one.structure.graph for one in predictions))
-    before = peaks_of(peaks.trace).set_aside
+    picked = peaks_of(peaks.trace, splitters(structure.graph for structure in structures))
+    of_protons = peaks.set_aside[len(peaks_of(peaks.trace).set_aside) :]
     return replace(
-        peaks,
-        peaks=(*picked.peaks, *peaks.of(PROTON)),
-        set_aside=picked.set_aside + peaks.set_aside[len(before) :],
+        peaks, peaks=(*picked.peaks, *peaks.of(PROTON)), set_aside=picked.set_aside + of_protons
     )
 
 
+def is_shown(structure: Structure, nucleus: str, atom: int, peaks: PeakList) -> bool:
+    """False for a carbon that the experiment cannot show."""
+    counts = peaks.trace.hydrogens_shown if peaks.trace and nucleus == CARBON else None
+    return not counts or structure.graph.hydrogens[structure.canonical_atoms[atom]] in counts
+
+
 def shown(prediction: Prediction, peaks: PeakList) -> Prediction:
-    """Without the carbons that the experiment cannot show."""
-    if not peaks.trace or not (counts := peaks.trace.hydrogens_shown):
-        return prediction
-    hydrogens, atoms = prediction.structure.graph.hydrogens, prediction.structure.canonical_atoms
     shifts = (
-        s for s in prediction.shifts if s.nucleus != CARBON or hydrogens[atoms[s.atom]] in counts
+        s for s in prediction.shifts if is_shown(prediction.structure, s.nucleus, s.atom, peaks)
     )
     return replace(prediction, shifts=tuple(shifts))

@@ -7,7 +7,7 @@ from itertools import combinations, islice
 
 import numpy as np
 from rdkit import Chem
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from shiftdb.chem.parse import as_molecule
 from shiftdb.errors import InputError
@@ -17,15 +17,13 @@ from shiftdb.results import Failure, Prediction
 from shiftdb.verdicts import Candidate, Verdict
 from shiftdb.verify.assignment import assign
 from shiftdb.verify.isomers import diastereomers
-from shiftdb.verify.probability import signs, stereo_likelihoods
+from shiftdb.verify.probability import dp5_of, signs, stereo_likelihoods
 from shiftdb.verify.recorded import peaks_for, shown
 from shiftdb.workers import Workers
 
 METHOD_IN = {"learned": "auto", "soap": "soap", "fchl": "fchl"}
 MAX_CANDIDATES = 2048
 CONFORMERS = 10
-# A calibration on a few thousand pairs cannot support more certainty than this.
-_MOST_CERTAIN = 0.995
 _UNLIKELY, _UNDECIDED_ODDS = 0.2, 4
 
 
@@ -56,7 +54,7 @@ def verify(
             raise InputError(f"candidate {result.index + 1}: {result.error}")
         predictions.append(result)
 
-    peaks = peaks_for(predictions, peaks)
+    peaks = peaks_for([prediction.structure for prediction in predictions], peaks)
     fitted = predictor.knowledge.snapshot().models.calibration.verdicts
     assignments = [
         {nucleus: assign(shown(prediction, peaks), peaks.of(nucleus)) for nucleus in peaks.nuclei}
@@ -81,15 +79,15 @@ def verify(
         Candidate(
             prediction.smiles,
             prediction.name,
-            round(min(float(dp5), _MOST_CERTAIN), 6),
+            dp5_of(own_odds),
             float(dp4),
             tuple(match for assignment in own.values() for match in assignment.matches),
             tuple(peak for assignment in own.values() for peak in assignment.unexplained),
             {nucleus: assignment.offset for nucleus, assignment in own.items()},
             prediction,
         )
-        for prediction, own, dp5, dp4 in zip(
-            predictions, assignments, expit(odds), shares, strict=True
+        for prediction, own, own_odds, dp4 in zip(
+            predictions, assignments, odds, shares, strict=True
         )
     )
     return Verdict("", candidates, peaks, tuple(notes_on(candidates, peaks)))
@@ -97,10 +95,12 @@ def verify(
 
 def notes_on(candidates: Sequence[Candidate], peaks: PeakList) -> list[str]:
     notes = list(peaks.trace.notes) if peaks.trace else []
-    ranked = sorted(range(len(candidates)), key=lambda number: -candidates[number].dp4)
-    if len(candidates) > 1 and all(candidate.dp5 < _UNLIKELY for candidate in candidates):
+    best = max(candidate.share for candidate in candidates)
+    if len(candidates) > 1 and all(c.dp5 is not None and c.dp5 < _UNLIKELY for c in candidates):
         notes.append("None of these fits. DP4 only says which fits least badly.")
-    close = [n for n in ranked if candidates[n].dp4 * _UNDECIDED_ODDS > candidates[ranked[0]].dp4]
+    close = [
+        n for n, candidate in enumerate(candidates) if candidate.share * _UNDECIDED_ODDS > best
+    ]
     if len(close) > 1:
         alike = all(
             _shifts(candidates[a].prediction) == _shifts(candidates[b].prediction)
