@@ -32,7 +32,7 @@ def read_jcamp(path: Path) -> Recording:
     steps = max(len(points) - 1, 1)
     if "FID" in fields.get("DATATYPE", "").upper():
         if not isinstance(data, list) or first == last:
-            raise InputError("its FID lacks the imaginary part or the time axis")
+            raise InputError("its FID is cut off, or lacks the imaginary part or the time axis")
         own.check_quadrature()
         width = steps / abs(last - first)
         if {"BF1", "O1", "SWH"} <= own.keys():

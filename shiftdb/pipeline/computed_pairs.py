@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -39,15 +40,15 @@ class Pair:
     structure: Structure
     skeleton: int
     signals: list[Signal]
+    """Those that are measured: many stored spectra lack a carbon or two."""
     measured: Reals
-    """For each signal; NaN where it has no measurement."""
     vectors: NDArray[np.float16]
 
     @cached_property
     def errors(self) -> Reals:
         """Measured minus computed, after the molecule's own scaling."""
-        computed, known = np.array([s.ppm for s in self.signals]), np.isfinite(self.measured)
-        line = plausible(computed[known], self.measured[known], CARBON, referenced=True)
+        computed = np.array([signal.ppm for signal in self.signals])
+        line = plausible(computed, self.measured, CARBON, referenced=True)
         errors: Reals = self.measured - (line or Scaling()).applied(computed)
         return errors
 
@@ -55,10 +56,6 @@ class Pair:
     def carbons(self) -> Reals:
         """The measured shift of each carbon, in order of shift."""
         return np.sort(self.measured.repeat([len(signal.atoms) for signal in self.signals]))
-
-    @property
-    def is_complete(self) -> bool:
-        return bool(np.isfinite(self.carbons).sum() == self.structure.graph.elements.count(6))
 
     @cached_property
     def peaks(self) -> list[ObservedPeak]:
@@ -104,7 +101,7 @@ def _pairs(job: list[tuple[Stored, Structure, str]]) -> list[Pair]:
 
 
 def pair_of(computed: Shifts, measured: Shifts, structure: Structure, molblock: str) -> Pair | None:
-    """None if the molecule has no geometry, and none can be made."""
+    """None if the molecule has no usable geometry, or no carbon with both shifts."""
     mol = parse_molblock(molblock)
     ensemble = geometry_of(mol, canonicalise(mol)) or generate(structure)
     if (rows := SPACES["fchl"].vectors_from(structure, ensemble)) is None:
@@ -120,4 +117,7 @@ def pair_of(computed: Shifts, measured: Shifts, structure: Structure, molblock: 
         # Nothing says which of two diastereotopic carbons is which, so they go in order.
         places = np.flatnonzero(classes == number)
         observed[places] = sorted(own) if len(own) == len(places) else fmean(own)
-    return Pair(structure, structure.skeleton, signals, observed, rows["vector"][classes])
+    if not (kept := np.isfinite(observed)).any():
+        return None
+    own_signals, vectors = list(compress(signals, kept)), rows["vector"][classes[kept]]
+    return Pair(structure, structure.skeleton, own_signals, observed[kept], vectors)

@@ -57,7 +57,7 @@ def find_reference(
     if not (reference := _current(knowledge, workers, names)):
         return None, [
             f"No DP5: the reference set for {names[0]} needs {FEWEST_MOLECULES} molecules that "
-            "also have a complete measured 13C spectrum; ingest those."
+            "also have a measured 13C spectrum; ingest those."
         ]
     note = f"DP5 rests on the errors of {reference.molecules:,} molecules at {reference.level}"
     same = stored[names[0]] == level.key
@@ -96,11 +96,10 @@ def _current(knowledge: Knowledge, workers: Workers, names: list[str]) -> Refere
 
 
 def fit_reference(level: str, pairs: Sequence[Pair]) -> Reference | None:
-    """None if too few molecules are complete, or have another with as many carbons."""
+    """None if too few molecules have another with as many carbons."""
     groups = defaultdict(list)
     for pair in pairs:
-        if pair.is_complete:
-            groups[len(pair.carbons)].append(pair)
+        groups[len(pair.carbons)].append(pair)
     mixed = (group for group in groups.values() if len({pair.skeleton for pair in group}) > 1)
     sample = sorted(
         (pair for group in mixed for pair in group), key=lambda pair: pair.skeleton >> 16
@@ -110,8 +109,7 @@ def fit_reference(level: str, pairs: Sequence[Pair]) -> Reference | None:
     errors = np.concatenate([pair.errors for pair in pairs]).astype(np.float32)
     vectors = np.concatenate([pair.vectors for pair in pairs])
     skeletons = np.concatenate([[pair.skeleton] * len(pair.signals) for pair in pairs])
-    kept = np.isfinite(errors)
-    known = ErrorSet(vectors[kept], errors[kept], skeletons[kept], np.zeros(4)).fitted()
+    known = ErrorSet(vectors, errors, skeletons, np.zeros(4)).fitted()
 
     generator, right, wrong, weights = random.Random(0), [], [], []
     for pair, computed in left_out(known, sample[:_CALIBRATED_MOLECULES]):

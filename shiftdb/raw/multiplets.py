@@ -29,8 +29,8 @@ _DIRECT = {
     2: (Coupling(3, (230, 300), (100, 130)),),
     3: (Coupling(4, (250, 325), (110, 132)),),
 }
-_REMOTE = {1: Coupling(2, (0, 28)), 2: Coupling(3, (5, 36)), 3: Coupling(4, (20, 48))}
-_UNRESOLVED_HZ, _ONE_BOND_HZ = 5.5, 100
+_REMOTE = {1: Coupling(2, (0, 30)), 2: Coupling(3, (5, 36)), 3: Coupling(4, (20, 48))}
+_UNRESOLVED_HZ, _COVERED_HZ, _ONE_BOND_HZ = 5.5, 12, 100
 _UNEQUAL = 0.25  # the log of the ratio of two heights that should be equal
 _SURELY_SEEN = 7.0
 _SPLIT_BY_ONE = 6  # carbons
@@ -71,7 +71,9 @@ def _evident_groups(peaks: list[Merged], mhz: float) -> Counter[int]:
     """Two equal lines can be two carbons, so a doublet counts only beside its neighbours' own."""
 
     def count(coupling: Coupling) -> int:
-        return sum(len(own) == coupling.lines for _, own, _ in _multiplets(peaks, mhz, coupling))
+        return sum(
+            len(own) >= min(coupling.lines, 3) for _, own, _ in _multiplets(peaks, mhz, coupling)
+        )
 
     groups = Counter({3: count(_DIRECT[3][0]) + count(_REMOTE[3]), 2: count(_DIRECT[2][0])})
     if count(Coupling(2, (12, 27), (95, 150))) and count(Coupling(2, (6, 11), (110, 165))):
@@ -115,33 +117,46 @@ def _multiplets(
 ) -> Iterator[tuple[float, list[Line], Merged]]:
     """How badly each fits, its lines, and what they add up to."""
     lines = [peak.line for peak in peaks]
+    for (left, finer), (right, other) in combinations(peaks, 2):
+        split_alike = [count for count, _ in finer] == [count for count, _ in other]
+        if split_alike and coupling.hertz[0] <= (left.ppm - right.ppm) * mhz <= coupling.hertz[1]:
+            # Any one line of a quartet may lie under another carbon's, so each pair is tried.
+            for first in range(3 if coupling.lines == 4 else 1):
+                if found := _multiplet(lines, mhz, coupling, (left, right), first):
+                    yield found
+
+
+def _multiplet(
+    lines: list[Line], mhz: float, coupling: Coupling, pair: tuple[Line, Line], first: int
+) -> tuple[float, list[Line], Merged] | None:
+    """The one in which `pair` are the lines `first` and `first + 1`."""
+    step = pair[0].ppm - pair[1].ppm
+    places = [pair[0].ppm + (first - order) * step for order in range(coupling.lines)]
+    centre = (places[0] + places[-1]) / 2
+    if not coupling.ppm[0] <= centre <= coupling.ppm[1]:
+        return None
     pattern = [comb(coupling.lines - 1, order) for order in range(coupling.lines)]
-    start = (coupling.lines - 2) // 2  # the two lines that are tried are the innermost
-    for left, right in combinations(lines, 2):
-        step = left.ppm - right.ppm
-        if not coupling.hertz[0] <= step * mhz <= coupling.hertz[1]:
-            continue
-        places = [left.ppm + (start - order) * step for order in range(coupling.lines)]
-        centre = (places[0] + places[-1]) / 2
-        if not coupling.ppm[0] <= centre <= coupling.ppm[1]:
-            continue
-        tallest = max(left, right, key=lambda line: line.height)
-        own, misfits, unseen = [], [], 0
-        for place, size in zip(places, pattern, strict=True):
-            line, share = nearest_line(lines, place), size / max(pattern)
-            # Outer lines, and those of a one-bond coupling, relax at rates of their own.
-            alike = share == 1 and step * mhz < _ONE_BOND_HZ
-            ratios = (line.height / tallest.height, line.area / tallest.area)
-            room = _UNEQUAL * (1 if alike else 2) + 2 / line.clarity
-            misfit = min(abs(log(ratio / share)) for ratio in ratios) / room
-            if abs(line.ppm - place) * mhz < 1.5 + tallest.width_hz / 2 and misfit < 1:
-                own.append(line)
-                misfits.append(misfit)
-            else:
-                unseen += share * tallest.clarity > _SURELY_SEEN
-        # One line of a quartet may lie under another carbon's.
-        if left in own and right in own and unseen <= (coupling.lines == 4 and len(own) == 3):
-            badness = max(misfits) + coupling.lines - len(own) + step * mhz / coupling.hertz[1]
-            whole = _summed(own, centre)
-            # Specks come in pairs too, so the stronger multiplet is the likelier.
-            yield badness - log(whole.area) / 2, own, Merged(whole, ((coupling.lines, step * mhz),))
+    tallest = max(pair, key=lambda line: line.height)
+    own, misfits, unseen = [], [], 0
+    for place, size in zip(places, pattern, strict=True):
+        line, share = nearest_line(lines, place), size / max(pattern)
+        ratios = (line.height / tallest.height, line.area / tallest.area)
+        # Outer lines, and those of a one-bond coupling, relax at rates of their own.
+        alike = share == 1 and step * mhz < _ONE_BOND_HZ
+        room = _UNEQUAL * (1 if alike else 2) + 2 / line.clarity
+        misfit = min(abs(log(ratio / share)) for ratio in ratios) / room
+        there = abs(line.ppm - place) * mhz < 1.5 + tallest.width_hz / 2
+        covered = abs(line.ppm - place) * mhz < _COVERED_HZ and line.height > share * tallest.height
+        if there and misfit < 1:
+            own.append(line)
+            misfits.append(misfit)
+        elif share == 1 and not covered:
+            return None
+        else:
+            unseen += share > 1 / 3 or share * tallest.clarity > _SURELY_SEEN
+    if not set(pair) <= set(own) or unseen > (coupling.lines == 4 and len(own) == 3):
+        return None
+    whole = _summed(own, centre)
+    badness = max(misfits) + coupling.lines - len(own) + step * mhz / coupling.hertz[1]
+    # Specks come in pairs too, so the stronger multiplet is the likelier.
+    return badness - log(whole.area) / 2, own, Merged(whole, ((coupling.lines, step * mhz),))

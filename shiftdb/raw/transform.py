@@ -45,7 +45,10 @@ def absorption(recording: Recording) -> Absorption:
     # A rolling baseline would pass for part of each peak's phase.
     level = values - _baseline(values.real, 4 * span) - 1j * _baseline(values.imag, 4 * span)
     phased = values * np.exp(-1j * _phases(level, recording.is_edited))
-    return Absorption(ppm, _levelled(phased.real, span), recording.mhz, recording.is_edited)
+    heights = _levelled(phased.real, span)
+    if recording.is_edited and (heights**3).sum() < 0:  # nothing says which way is up
+        heights = -heights
+    return Absorption(ppm, heights, recording.mhz, recording.is_edited)
 
 
 def noise_of(heights: Reals) -> Reals:

@@ -1,0 +1,77 @@
+"""Raw spectra and quantum chemistry outputs as instruments and programs really wrote them."""
+
+import importlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import shiftdb
+from shiftdb.api import shieldings
+
+pytestmark = pytest.mark.real_data
+
+
+@pytest.fixture
+def benchmark(data, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    return importlib.import_module
+
+
+@pytest.fixture(scope="module")
+def examples(new_database):
+    with shiftdb.open(new_database("sqlite")) as database:
+        database.ingest(Path(shiftdb.__file__).parent / "data/examples.sd", with_3d=False)
+        yield database
+
+
+def test_fids_give_the_assigned_carbons_and_the_true_structure(benchmark, examples):
+    rows = benchmark("raw_spectra").measure(examples)
+    _, carbons, found, false, dp5, seconds = map(np.array, zip(*rows, strict=True))
+    assert len(rows) == 14
+    assert found.sum() >= 0.95 * carbons.sum()
+    assert false.mean() <= 1
+    assert (dp5 >= 0.5).sum() >= 12
+    assert np.median(seconds) < 1.5
+
+
+def test_all_published_dp4_plus_values(benchmark, examples, tmp_path):
+    script = benchmark("dp4_plus")
+    folder = script.unpacked(tmp_path)
+    for number in range(1, 9):
+        ours = script.percentages(examples, folder, folder / f"Levo_{number}_input.xlsx")
+        assert ours == pytest.approx(script.published(folder, number), abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("name", "level", "count", "first", "last"),
+    [
+        ("cclib/Gaussian09_dvb_nmr.log", None, 20, ("C", 114.088), ("H", 27.098)),
+        ("cclib/Gaussian16_dvb_nmr.log", None, 20, ("C", 114.088), ("H", 27.098)),
+        ("cclib/ORCA4.2_dvb_nmr.out", None, 20, ("C", 114.054), ("H", 27.124)),
+        ("cclib/ORCA5.0_dvb_nmr.out", None, 20, ("C", 114.441), ("H", 27.109)),
+        ("cclib/ORCA6.0_dvb_nmr.out", None, 20, ("C", 114.398), ("H", 27.108)),
+        ("nwchem/prop_h2o.out", None, 3, ("O", 232.4556), ("H", 28.6669)),
+        ("nwchem/prop_ch3f.out", "HF", 5, ("C", 138.185), ("H", 29.1538)),
+        ("nwchem/prop_ch3f.out", "b3lyp/6-311g", 5, ("C", 120.2491), ("H", 28.6417)),
+    ],
+)
+def test_each_shielding_is_on_its_atom(data, name, level, count, first, last):
+    (found,) = shieldings(data / "qm" / name, level=level)
+    assert [row[0] for row in found.shieldings] == list(range(count))
+    assert (found.shieldings[0][1:], found.shieldings[-1][1:]) == (first, last)
+    # In Å, whatever the unit of the file: the last proton is bound to something.
+    assert 1.0 < np.linalg.norm(found.coordinates[:-1] - found.coordinates[-1], axis=1).min() < 1.15
+
+
+def test_the_programs_agree_atom_by_atom(data):
+    first, *others = (
+        np.array([row[2] for row in shieldings(file)[0].shieldings])
+        for file in sorted(data.glob("qm/cclib/*_nmr.*"))
+    )
+    assert np.abs(others - first).max() < 0.6
+
+
+def test_three_levels_in_one_file_are_ambiguous(data):
+    with pytest.raises(shiftdb.InputError, match=r"several levels \(HF/6-311G, B3LYP/6-311G, "):
+        shieldings(data / "qm/nwchem/prop_ch3f.out")
