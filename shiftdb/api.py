@@ -45,6 +45,7 @@ from shiftdb.workers import Progress, Workers, silent
 if TYPE_CHECKING:
     from shiftdb.quantum.scaling import Tms
     from shiftdb.search.searcher import Hit, Searcher
+    from shiftdb.solids.api import Solids
 
 RANKED_HITS = 20
 
@@ -309,6 +310,13 @@ class Database:
         from shiftdb.search.searcher import Searcher
 
         return Searcher(self._knowledge)
+
+    @cached_property
+    def solids(self) -> "Solids":
+        """Periodic structures: their own `ingest`, `train`, `predict` and `evaluate`."""
+        from shiftdb.solids.api import Solids
+
+        return Solids(self._store, self._workers)
 
     def audit(
         self,

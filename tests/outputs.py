@@ -30,7 +30,7 @@ def gaussian(mol, shieldings, energy=-100.0, method="mPW1PW91", basis="6-31+G(d,
         f" SCF Done:  E(R{method}) =  {energy:.9f}     A.U. after   12 cycles\n"
         " SCF GIAO Magnetic shielding tensor (ppm):\n"
         + "".join(
-            f"{a.GetIdx() + 1:7}  {a.GetSymbol():2}   Isotropic = {value:10.4f}   Anisotropy = 9.0\n"
+            f"{a.GetIdx() + 1:7}  {a.GetSymbol():2}   Isotropic = {value:10.4f}   Anisotropy = 9\n"
             "   XX=     1.0000   YX=     0.0000   ZX=     0.0000\n"
             for a, _, value in atoms
         )

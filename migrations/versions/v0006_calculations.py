@@ -4,8 +4,8 @@ from alembic import op
 
 from shiftdb.migrations.ddl import Text, column, link
 
-revision = "0005"
-down_revision = "0004"
+revision = "0006"
+down_revision = "0005"
 RELATIONS = "calculation"
 
 
