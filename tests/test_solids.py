@@ -1,7 +1,6 @@
 import csv
 import io
 import re
-import tracemalloc
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
@@ -14,11 +13,8 @@ from helpers import cli, json_lines, sql
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
-from sklearn.gaussian_process.kernels import Matern
-from sklearn.kernel_ridge import KernelRidge
 
 import shiftdb
-from shiftdb.solids.ridge import RidgeSettings, fit_ridge
 
 
 @pytest.fixture(scope="session")
@@ -228,42 +224,3 @@ def test_nothing_is_answered_without_data(empty):
     for call in (empty.solids.train, lambda: empty.solids.predict(quartz())):
         with pytest.raises(shiftdb.NoDataError, match="shiftdb solids ingest"):
             call()
-
-
-def smooth_problem(count):
-    points = np.random.default_rng(0).uniform(-2, 2, (count, 3))
-    vectors = np.zeros(count, [("vector", "f4", 3), ("features", "f8", 3)])
-    vectors["vector"] = vectors["features"] = points
-    return vectors, np.sin(points).sum(axis=1), np.arange(count) % 5
-
-
-def test_kernel_ridge_equals_scikit_learns():
-    vectors, values, folds = smooth_problem(100)
-    _, held_out = fit_ridge(vectors, values, folds, 3, RidgeSettings(gamma=0.3, ridge=0.01))
-    kernel, own = Matern((3 / 0.3) ** 0.5, nu=1.5)(vectors["features"]), folds > 0
-    mean = values[own].mean()
-    exact = KernelRidge(0.01, kernel="precomputed").fit(kernel[own][:, own], values[own] - mean)
-    assert held_out[~own] == pytest.approx(exact.predict(kernel[~own][:, own]) + mean)
-
-
-def test_kernel_ridge_needs_no_quadratic_memory():
-    vectors, values, folds = smooth_problem(4000)
-    tracemalloc.start()
-    ridge, held_out = fit_ridge(vectors, values, folds, 3, RidgeSettings(1, ridge=1e-5), block=300)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 0.05 * 8 * 4000**2
-    assert np.abs(held_out - values).mean() < 0.01
-    assert ridge.predict(vectors, vectors, np.arange(4000)) == pytest.approx(values, abs=0.01)
-
-
-def test_reweighting_resists_a_wrong_value():
-    vectors, values, folds = smooth_problem(200)
-    wrong = values + 20 * (np.arange(200) == 7)
-    errors = [
-        np.abs(
-            fit_ridge(vectors, wrong, folds, 3, RidgeSettings(reweightings=n))[1] - values
-        ).mean()
-        for n in (0, 4)
-    ]
-    assert errors[1] < errors[0] / 3

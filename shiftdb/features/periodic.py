@@ -1,6 +1,5 @@
 """The descriptor of a site in a crystal: periodic SOAP, and its bonded shells."""
 
-import copy
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,15 +15,12 @@ from shiftdb.features.bonded_shells import SHELL_WEIGHTS, bonded_shells
 from shiftdb.features.crystal import HEAVIEST, Crystal, Ints
 
 # Raise when any descriptor changes; fitted models then ask to be trained again.
-DESCRIPTOR_VERSION = 1
+DESCRIPTOR_VERSION = 2
 
-SOAP: dict[str, Any] = {
-    "r_cut": 5.0,
-    "n_max": 7,
-    "l_max": 7,
-    "sigma": 0.25,
-    "weighting": {"function": "pow", "r0": 2.5, "c": 1, "d": 1, "m": 4, "w0": 0},
-}
+REACHES = {"near": (5.0, 0.25, 2.5), "far": (6.5, 0.4, 3.5)}
+"""In Å: SOAP's cut-off, the width of its atoms, and the distance at which they count half."""
+
+_RADIAL, _ANGULAR = 7, 7
 # Width grows with the square of the channels, so only common elements have one to themselves.
 _USUAL_CHANNELS, _MOST_CHANNELS, _COMMON_SHARE = 4, 6, 0.15
 _NON_METALS = [1, 2, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 32, 33, 34, 35, 36, 52, 53, 54, 85, 86]
@@ -34,18 +30,26 @@ _NON_METALS = [1, 2, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 32, 33, 34, 35, 36, 
 class Describer:
     leaders: tuple[int, ...]
     """The element that names each channel. Any other joins the one most like it."""
+    reach: str
 
     @classmethod
-    def suiting(cls, crystals: Sequence[Crystal]) -> Self:
+    def suiting(cls, crystals: Sequence[Crystal], reach: str) -> Self:
         present = Counter(z for crystal in crystals for z in set(crystal.numbers.tolist()))
         ranked = sorted(present, key=lambda z: (-present[z], z))[:_MOST_CHANNELS]
         common = sum(present[z] >= _COMMON_SHARE * len(crystals) for z in ranked)
-        return cls(tuple(sorted(ranked[: max(common, _USUAL_CHANNELS)])))
+        return cls(tuple(sorted(ranked[: max(common, _USUAL_CHANNELS)])), reach)
+
+    @property
+    def soap_settings(self) -> dict[str, Any]:
+        cutoff, sigma, half = REACHES[self.reach]
+        weighting = {"function": "pow", "r0": half, "c": 1, "d": 1, "m": 4, "w0": 0}
+        basis = {"n_max": _RADIAL, "l_max": _ANGULAR}
+        return {"r_cut": cutoff, "sigma": sigma, "weighting": weighting, **basis}
 
     @property
     def soap_width(self) -> int:
-        functions = len(self.leaders) * SOAP["n_max"]
-        return int(functions * (functions + 1) // 2 * (SOAP["l_max"] + 1))
+        functions = len(self.leaders) * _RADIAL
+        return functions * (functions + 1) // 2 * (_ANGULAR + 1)
 
     def blocks(self, width: int) -> list[tuple[slice, float]]:
         """The columns of SOAP and of each shell, with their weights."""
@@ -59,7 +63,7 @@ class Describer:
         compact, leaders = crystal.compact, np.array(self.leaders)
         merged = Atoms(leaders[channels], compact.positions, cell=compact.cell, pbc=True)
         atoms = np.isin(crystal.sites, sites).nonzero()[0]
-        soap = _engine(self.leaders).create(merged, centers=atoms.tolist())
+        soap = _engine(self).create(merged, centers=atoms.tolist())
         shells = bonded_shells(crystal, channels, len(leaders))[atoms]
         values = np.hstack([soap, shells.reshape(len(atoms), -1)])
         means = [values[crystal.sites[atoms] == site].mean(axis=0) for site in sites]
@@ -75,8 +79,7 @@ class Describer:
 
 
 @lru_cache(maxsize=8)
-def _engine(species: tuple[int, ...]) -> Any:
-    from dscribe import descriptors
+def _engine(describer: Describer) -> Any:
+    from dscribe.descriptors import SOAP
 
-    # DScribe edits what it is given.
-    return descriptors.SOAP(species=list(species), periodic=True, **copy.deepcopy(SOAP))
+    return SOAP(species=list(describer.leaders), periodic=True, **describer.soap_settings)

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from shiftdb.distribution import Floats
-from shiftdb.features.crystal import Doubles, Ints
+from shiftdb.features.crystal import Doubles
+from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.space import Vectors
 
 _LEAVES = (8, 31)
-_ROUNDS, _ROUNDS_PER_SITE = 400, 5
+_ROUNDS = 400
 _COMPONENTS = 32
 _SETTINGS = {
     "objective": "l2",
@@ -45,30 +46,26 @@ class Boosting:
         return np.asarray(np.mean(each, axis=0))
 
 
-def fit_boosting(
-    vectors: Vectors, values: Doubles, folds: Ints, soap_width: int, leaves: int
-) -> tuple[Boosting, Doubles]:
+def fit_boosting(lessons: Lessons, leaves: int) -> tuple[Boosting, Doubles]:
     """Also gives each site's prediction by the trees that were fitted without its fold."""
     import lightgbm
 
-    inputs, held_out, texts = _inputs(vectors, soap_width), np.zeros(len(values)), []
-    smallest_leaf = int(np.clip(len(values) // 20, 1, 5))
+    inputs = _inputs(lessons.vectors, lessons.soap_width)
+    smallest_leaf = int(np.clip(len(lessons) // 20, 1, 5))
     settings = _SETTINGS | {"num_leaves": leaves, "min_data_in_leaf": smallest_leaf}
-    for fold in np.unique(folds):
-        lessons = folds != fold
-        data = lightgbm.Dataset(inputs[lessons], values[lessons])
-        booster = lightgbm.train(settings, data, min(_ROUNDS, 50 + _ROUNDS_PER_SITE * len(values)))
-        held_out[~lessons] = booster.predict(inputs[~lessons], num_threads=1)
+    rounds = min(_ROUNDS, 50 + len(lessons))
+    held_out, texts = np.zeros(len(lessons)), []
+    for fold in np.unique(lessons.folds):
+        used = lessons.folds != fold
+        data = lightgbm.Dataset(inputs[used], lessons.values[used])
+        booster = lightgbm.train(settings, data, rounds)
+        held_out[~used] = booster.predict(inputs[~used], num_threads=1)
         texts.append(booster.model_to_string())
-    return Boosting(leaves, soap_width, tuple(texts)), held_out
+    return Boosting(leaves, lessons.soap_width, tuple(texts)), held_out
 
 
-def choose_leaves(vectors: Vectors, values: Doubles, folds: Ints, soap_width: int) -> int:
-    def error(leaves: int) -> float:
-        _, held_out = fit_boosting(vectors, values, folds, soap_width, leaves)
-        return float(np.abs(values - held_out).mean())
-
-    return min(_LEAVES, key=error)
+def choose_leaves(lessons: Lessons) -> int:
+    return min(_LEAVES, key=lambda leaves: lessons.error(fit_boosting(lessons, leaves)[1]))
 
 
 def _inputs(vectors: Vectors, soap_width: int) -> Floats:

@@ -3,23 +3,26 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from shiftdb.distribution import Floats
 from shiftdb.errors import InputError
 from shiftdb.features.crystal import Crystal, Doubles, Ints
-from shiftdb.features.periodic import Describer
+from shiftdb.features.periodic import REACHES, Describer
 from shiftdb.solids.boosting import choose_leaves, fit_boosting
 from shiftdb.solids.intervals import Nearest, fit_error_model
+from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.model import FIXED_SHARES, Fit, SiteModel
-from shiftdb.solids.ridge import choose_settings, fit_ridge
-from shiftdb.solids.space import SiteSpace, Vectors
+from shiftdb.solids.ridge import fit_ridge
+from shiftdb.solids.space import SiteSpace
+from shiftdb.solids.tuning import choose_settings
 from shiftdb.workers import Progress, Workers, chunks
 
 FOLDS = 5
 MAX_SITES = 200_000
-_MOST_TUNING_SITES = 1500
+_TUNING_SITES, _FEWEST_TUNING_STRUCTURES = 1500, 25
 _ATOMS_AT_ONCE = 10_000
 _SHARES = np.linspace(1, 0, 11).round(1)
 _INSIDE = 0.99  # this share of the sites count as inside the data of the other folds
@@ -50,37 +53,39 @@ def fit_element(
     name: str, crystals: Mapping[int, Crystal], element: str, workers: Workers, progress: Progress
 ) -> SiteModel:
     """Each of `crystals` has a value for the element."""
-    stage = f"Fitting {name}"
-    sites, means = zip(*(valued_sites(c, element) for c in crystals.values()), strict=True)
-    values, counts = np.concatenate(means), [len(own) for own in sites]
-    if len(values) > MAX_SITES:
+    stage, start = f"Fitting {name}", time.process_time()
+    sites = {solid: valued_sites(crystal, element)[0] for solid, crystal in crystals.items()}
+    counts = np.cumsum([len(own) for own in sites.values()])
+    if counts[-1] > MAX_SITES:
         raise InputError(f"{name} would have over {MAX_SITES:,} sites; use smaller data sets")
-    # Two calculations on one geometry stay in one fold.
-    _, geometries = np.unique([c.digest for c in crystals.values()], return_inverse=True)
-    folds = np.repeat(geometries % FOLDS, counts)
-    items = list(zip(crystals.values(), sites, strict=True))
-    space, vectors = _vectors(name, items, workers)
+
+    enough = max(int(counts.searchsorted(_TUNING_SITES)), _FEWEST_TUNING_STRUCTURES)
+    sample = dict(islice(crystals.items(), enough))
+    describers = {reach: Describer.suiting(list(crystals.values()), reach) for reach in REACHES}
+    tuning = {
+        reach: _thinned(_lessons(name, describer, sample, element, workers)[1])
+        for reach, describer in describers.items()
+    }
+    settings = choose_settings(tuning)
+    tuning_seconds = time.process_time() - start
     progress(stage, 1, 4)
 
-    # Evenly spread, so that every fold and every part of the data has its say.
-    spread = np.linspace(0, len(values) - 1, min(len(values), _MOST_TUNING_SITES)).astype(int)
-    some = folds.argsort(kind="stable")[spread]
-    width = space.describer.soap_width
-    tuning = (vectors[some], values[some], folds[some], width)
-    start = time.process_time()
-    ridge, by_ridge = fit_ridge(vectors, values, folds, width, choose_settings(*tuning))
+    space, lessons = _lessons(name, describers[settings.reach], crystals, element, workers)
+    vectors, values, start = lessons.vectors, lessons.values, time.process_time()
+    ridge, by_ridge = fit_ridge(lessons, settings)
     between = time.process_time()
     progress(stage, 2, 4)
-    boosting, by_boosting = fit_boosting(vectors, values, folds, width, choose_leaves(*tuning))
-    ridge_seconds, boosting_seconds = between - start, time.process_time() - between
+    boosting, by_boosting = fit_boosting(lessons, choose_leaves(tuning[settings.reach]))
+    ridge_seconds = tuning_seconds + between - start
+    boosting_seconds = time.process_time() - between
     progress(stage, 3, 4)
 
     def blend(share: float) -> Doubles:
         return share * by_ridge + (1 - share) * by_boosting
 
-    nearest = Nearest.in_other_folds(vectors, folds)
+    nearest = Nearest.in_other_folds(vectors, lessons.folds)
     farthest = float(np.quantile(nearest.distances[:, 0], _INSIDE, method="higher"))
-    best = min(_SHARES.tolist(), key=lambda share: np.abs(values - blend(share)).mean())
+    best = min(_SHARES.tolist(), key=lambda share: lessons.error(blend(share)))
     fits = {}
     for method, share in {"auto": best, **FIXED_SHARES}.items():
         errors = values - blend(share)
@@ -88,17 +93,29 @@ def fit_element(
         seconds = ridge_seconds * (method != "gbr") + boosting_seconds * (method != "krr")
         fits[method] = Fit(share, fit_error_model(estimate, nearest.pick(errors), errors), seconds)
     progress(stage, 4, 4)
-    solids, atoms = np.repeat(list(crystals), counts), np.concatenate(sites)
+    solids, atoms = lessons.solids, np.concatenate(list(sites.values()))
     held_out = np.column_stack([by_ridge, by_boosting])
     return SiteModel(
         space, ridge, boosting, fits, farthest, vectors, solids, atoms, values, held_out
     )
 
 
-def _vectors(name: str, items: list[Sites], workers: Workers) -> tuple[SiteSpace, Vectors]:
-    describer = Describer.suiting([crystal for crystal, _ in items])
-    parts = list(described(describer, items, workers))
+def _lessons(
+    name: str, describer: Describer, crystals: Mapping[int, Crystal], element: str, workers: Workers
+) -> tuple[SiteSpace, Lessons]:
+    sites, means = zip(*(valued_sites(c, element) for c in crystals.values()), strict=True)
+    parts = list(described(describer, list(zip(crystals.values(), sites, strict=True)), workers))
     space = SiteSpace.fitted(name, describer, parts)
     # Fitted as they are stored, and a part at a time, since they are wide.
     vectors = [space.vectors(parts.pop(0)).astype(space.dtype) for _ in range(len(parts))]
-    return space, np.concatenate(vectors)
+    # Two calculations on one geometry stay in one fold.
+    _, geometries = np.unique([c.digest for c in crystals.values()], return_inverse=True)
+    solids, folds = np.repeat([list(crystals), geometries % FOLDS], list(map(len, sites)), axis=1)
+    values = np.concatenate(means)
+    return space, Lessons(np.concatenate(vectors), values, solids, folds, describer.soap_width)
+
+
+def _thinned(lessons: Lessons) -> Lessons:
+    """Evenly, so that every fold has its say."""
+    spread = np.linspace(0, len(lessons) - 1, min(len(lessons), _TUNING_SITES)).astype(int)
+    return lessons[lessons.folds.argsort(kind="stable")[spread]]

@@ -113,7 +113,7 @@ class SiteModel:
         facts = json.loads(parts["facts"].tobytes())
         if facts["version"] != DESCRIPTOR_VERSION:
             raise NoDataError(f"the model {name} is of another version: run `shiftdb solids train`")
-        describer = Describer(tuple(facts["leaders"]))
+        describer = Describer(tuple(facts["leaders"]), facts["ridge"]["reach"])
         space = SiteSpace(name, describer, *(parts[key] for key in _SPACE_ARRAYS))
         rows = read_vectors(space.identity)
         stored = b"".join(rows.get(solid, b"") for solid in dict.fromkeys(parts["solids"].tolist()))

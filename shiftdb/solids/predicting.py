@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from shiftdb.features.crystal import Crystal, Ints
-from shiftdb.features.periodic import SOAP
 from shiftdb.predict.signals import INTERVAL
 from shiftdb.results import decimals
 from shiftdb.solids.catalogue import Catalogue
@@ -17,13 +16,15 @@ from shiftdb.solids.shift_line import as_shift
 from shiftdb.store import solids
 from shiftdb.store.solid_models import Listing
 
+_NEAR = 5.0  # Å
+
 
 def strangers(crystal: Crystal, sites: Ints, listing: Listing) -> list[str]:
-    """For each site, the elements within the cut-off that the model has never seen."""
+    """For each site, the elements near it that the model has never seen."""
     unknown = ~np.isin(crystal.elements, listing.known_elements.split())
     if not unknown.any():
         return [""] * len(sites)
-    pairs = crystal.pairs(SOAP["r_cut"])
+    pairs = crystal.pairs(_NEAR)
     kept = unknown[pairs.second]
     near, elements = crystal.sites[pairs.first[kept]], crystal.elements[pairs.second[kept]]
     return [", ".join(np.unique(elements[near == site])) for site in sites]

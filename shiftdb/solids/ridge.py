@@ -4,30 +4,22 @@ No kernel matrix has over `BLOCK` rows. More sites are cut into regions of simil
 an expert of its own that also learns from the sites around its region.
 """
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from functools import cache
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from shiftdb.artefacts import ann
 from shiftdb.features.crystal import Doubles, Ints
+from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.space import Vectors
 
 BLOCK = 10_000
 _REGION_SHARE = 0.75
 _ROWS_AT_ONCE = 512
-_CHOICES: dict[str, list[Any]] = {
-    "ridge": [1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3],
-    "shell_weight": [0.1, 0.25, 0.5, 1, 2],
-    "gamma": [0.01, 0.03, 0.1, 0.3, 1],
-}
-_REWEIGHTINGS = 4
-# A smaller gain is chance. Reweighting multiplies the time, so it must gain more.
-_LEAST_GAIN, _LEAST_GAIN_OF_REWEIGHTING = 0.003, 0.02
 
 
 @dataclass(frozen=True)
@@ -36,8 +28,12 @@ class RidgeSettings:
     shell_weight: float = 0.5
     """Of the bonded shells, beside SOAP's 1."""
     ridge: float = 1e-3
+    shared: float = 0.5
+    """The part of the ridge that stands for an error common to all sites of one calculation."""
     reweightings: int = 0
-    """Rounds that give sites with large residuals less say, as Huber's loss does."""
+    """Rounds that give sites and structures with large residuals less say, as Huber's loss does."""
+    reach: str = "near"
+    """Of the SOAP that suits it best."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,59 +60,34 @@ class Ridge:
 
 
 def fit_ridge(
-    vectors: Vectors,
-    values: Doubles,
-    folds: Ints,
-    soap_width: int,
-    settings: RidgeSettings,
-    block: int = BLOCK,
+    lessons: Lessons, settings: RidgeSettings, block: int = BLOCK
 ) -> tuple[Ridge, Doubles]:
     """Also gives each site's prediction by a model that was fitted without its fold."""
-    regions, held_out = np.zeros(len(values), np.int64), np.zeros(len(values))
+    regions, held_out = np.zeros(len(lessons), np.int64), np.zeros(len(lessons))
     experts = []
-    for number, (own, members) in enumerate(_regions(vectors["vector"], block)):
-        kernel = _gram(vectors[members], soap_width, settings)
+    for number, (own, members) in enumerate(_regions(lessons.vectors["vector"], block)):
+        near = lessons[members]
+        kernel = gram(near, settings)
         regions[own] = number
-        held_out[own] = _held_out(kernel, values[members], folds[members], settings)[: len(own)]
-        every = np.ones(len(members), bool)
-        experts.append((members, *_solve(kernel, values[members], every, settings)))
+        held_out[own] = cross_validated(kernel, near, settings)[: len(own)]
+        experts.append((members, *_solve(kernel, near, np.ones(len(near), bool), settings)))
         del kernel
-    return Ridge(
-        settings, soap_width, regions, *map(np.array, zip(*experts, strict=True))
-    ), held_out
+    columns = map(np.array, zip(*experts, strict=True))
+    return Ridge(settings, lessons.soap_width, regions, *columns), held_out
 
 
-def choose_settings(
-    vectors: Vectors, values: Doubles, folds: Ints, soap_width: int
-) -> RidgeSettings:
-    """Those with the least cross-validated error."""
-
-    @cache
-    def gram(gamma: float, shell_weight: float) -> Doubles:
-        return _gram(vectors, soap_width, RidgeSettings(gamma, shell_weight))
-
-    @cache
-    def error(settings: RidgeSettings) -> float:
-        kernel = gram(settings.gamma, settings.shell_weight)
-        return float(np.abs(values - _held_out(kernel, values, folds, settings)).mean())
-
-    plain = _descend(RidgeSettings(), error)
-    robust = _descend(replace(plain, reweightings=_REWEIGHTINGS), error)
-    return robust if error(robust) < error(plain) * (1 - _LEAST_GAIN_OF_REWEIGHTING) else plain
+def gram(lessons: Lessons, settings: RidgeSettings) -> Doubles:
+    features = _weighted(lessons.vectors, lessons.soap_width, settings)
+    return _kernel(features, features, settings.gamma)
 
 
-def _descend(start: RidgeSettings, error: Callable[[RidgeSettings], float]) -> RidgeSettings:
-    """Steps along one setting at a time, for as long as the error falls."""
-    best = start
-    for name, choices in _CHOICES.items():
-        place = choices.index(getattr(best, name))
-        for path in (choices[:place][::-1], choices[place + 1 :]):
-            for choice in path:
-                trial = replace(best, **{name: choice})
-                if error(trial) >= error(best) * (1 - _LEAST_GAIN):
-                    break
-                best = trial
-    return best if best == start else _descend(best, error)
+def cross_validated(kernel: Doubles, lessons: Lessons, settings: RidgeSettings) -> Doubles:
+    predicted = np.full(len(lessons), lessons.values.mean())
+    for fold in np.unique(lessons.folds):
+        if (used := lessons.folds != fold).any():
+            coefficients, mean = _solve(kernel, lessons, used, settings)
+            predicted[~used] = (kernel @ coefficients)[~used] + mean
+    return predicted
 
 
 def _regions(points: NDArray[np.floating], block: int) -> Iterator[tuple[Ints, Ints]]:
@@ -148,11 +119,6 @@ def _weighted(vectors: Vectors, soap_width: int, settings: RidgeSettings) -> Dou
     return features
 
 
-def _gram(vectors: Vectors, soap_width: int, settings: RidgeSettings) -> Doubles:
-    features = _weighted(vectors, soap_width, settings)
-    return _kernel(features, features, settings.gamma)
-
-
 def _kernel(left: Doubles, right: Doubles, gamma: float) -> Doubles:
     """Matérn 3/2: (1 + d) exp(-d), where d² is gamma times the squared distance."""
     kernel = left @ right.T
@@ -164,28 +130,30 @@ def _kernel(left: Doubles, right: Doubles, gamma: float) -> Doubles:
     return kernel
 
 
-def _held_out(kernel: Doubles, values: Doubles, folds: Ints, settings: RidgeSettings) -> Doubles:
-    predicted = np.full(len(values), values.mean())
-    for fold in np.unique(folds):
-        if (lessons := folds != fold).any():
-            coefficients, mean = _solve(kernel, values, lessons, settings)
-            predicted[~lessons] = (kernel @ coefficients)[~lessons] + mean
-    return predicted
-
-
 def _solve(
-    kernel: Doubles, values: Doubles, lessons: NDArray[np.bool_], settings: RidgeSettings
+    kernel: Doubles, lessons: Lessons, used: NDArray[np.bool_], settings: RidgeSettings
 ) -> tuple[Doubles, float]:
-    """The coefficients, which are zero outside `lessons`, and the mean that they are about."""
-    mean, ridges = values[lessons].mean(), np.full(lessons.sum(), settings.ridge)
-    coefficients = np.zeros(len(values))
+    """The coefficients, which are zero for unused sites, and the mean that they are about."""
+    values, solids = lessons.values[used], np.unique(lessons.solids[used], return_inverse=True)[1]
+    member = sparse.csr_array((np.ones(len(solids)), (np.arange(len(solids)), solids)))
+    rows, columns = (member @ member.T).nonzero()
+    own, shared = settings.ridge * (1 - settings.shared), settings.ridge * settings.shared
+    site_doubt, solid_doubt = np.ones(len(solids)), np.ones(solids.max() + 1)
+    coefficients = np.zeros(len(lessons))
     for _ in range(settings.reweightings + 1):
-        system = kernel[np.ix_(lessons, lessons)]
-        system[np.diag_indices_from(system)] += ridges
+        system = kernel[np.ix_(used, used)]
+        system[np.diag_indices_from(system)] += own * site_doubt
+        system[rows, columns] += shared * solid_doubt[solids[rows]]
         # Transposed, it is in Fortran's order, and LAPACK needs no copy.
         factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-        coefficients[lessons] = cho_solve(factor, values[lessons] - mean, check_finite=False)
+        coefficients[used] = found = cho_solve(factor, values - values.mean(), check_finite=False)
         del system, factor
-        residuals = np.abs(coefficients[lessons] * ridges)
-        ridges = settings.ridge * np.maximum(1, residuals / (np.median(residuals) + 1e-9))
-    return coefficients, float(mean)
+        # A residual is its coefficient times its noise.
+        site_doubt = _doubt(found * site_doubt)
+        solid_doubt = _doubt(member.T @ found * solid_doubt)
+    return coefficients, float(values.mean())
+
+
+def _doubt(residuals: Doubles) -> Doubles:
+    sizes = np.abs(residuals)
+    return np.asarray(np.maximum(1, sizes / (np.median(sizes) + 1e-9)))

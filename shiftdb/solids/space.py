@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from shiftdb.distribution import Floats
 from shiftdb.features.geometric import WIDTH
-from shiftdb.features.periodic import DESCRIPTOR_VERSION, SOAP, Describer
+from shiftdb.features.periodic import DESCRIPTOR_VERSION, Describer
 from shiftdb.hashing import digest
 
 Vectors = NDArray[np.void]
@@ -51,7 +51,7 @@ class SiteSpace:
     @property
     def settings(self) -> dict[str, Any]:
         layout = {"channels": self.describer.leaders, "layout": str(self.dtype)}
-        return {"version": DESCRIPTOR_VERSION, **layout, **SOAP}
+        return {"version": DESCRIPTOR_VERSION, **layout, **self.describer.soap_settings}
 
     @cached_property
     def identity(self) -> str:

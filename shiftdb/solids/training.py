@@ -77,10 +77,10 @@ def _train_dataset(
 def _summary(listing: solid_models.Listing, model: SiteModel, method: str) -> Trained:
     fit = model.fits[method]
     settings = {"krr": asdict(model.ridge.settings), "gbr": {"leaves": model.boosting.leaves}}
-    chosen = settings.get(method, {"krr": fit.share, "gbr": 1 - fit.share})
+    chosen = settings.get(method, {"krr": fit.share, "gbr": round(1 - fit.share, 1)})
     figures = score(listing.dataset, listing.element, method, model.values, model.residuals(method))
     return Trained(
         **asdict(figures),
         train_seconds=round(fit.seconds, 2),
-        settings=", ".join(f"{key} {value:g}" for key, value in chosen.items()),
+        settings=", ".join(f"{key} {value}" for key, value in chosen.items()),
     )
