@@ -1,6 +1,7 @@
 """Computed shifts as data sets publish them: a table of shifts beside an SD file of geometries."""
 
 import json
+import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,8 @@ from shiftdb.records import Peak, Record, Spectrum, parse_nucleus
 Rows = list[tuple[str, str, str]]
 """As written: an atom's index from 0, its element (or nothing), and its shift."""
 
+log = logging.getLogger("shiftdb")
+
 
 def read_shifts(path: Path) -> dict[str, Rows] | None:
     """By the title of each molecule. None for any other file."""
@@ -26,13 +29,21 @@ def read_shifts(path: Path) -> dict[str, Rows] | None:
         return None
     shifts = defaultdict(list)
     for row in rows:
-        shifts[row["molid"]].append((row["atomindex"], row["atomtype"], row["shift"]))
+        shifts[row["molid"].removesuffix(".0")].append(
+            (row["atomindex"], row["atomtype"], row["shift"])
+        )
     return shifts
 
 
 def joined(structures: Path, shifts: dict[str, Rows]) -> Iterator[RawRecord]:
+    unused = set(shifts)
     for position, text in enumerate(sd.split_records(structures)):
-        yield computed_record(position, text, shifts.get(text.partition("\n")[0].strip(), []))
+        unused.discard(title := text.partition("\n")[0].strip().removesuffix(".0"))
+        yield computed_record(position, text, shifts.get(title, []))
+    if unused:
+        log.warning(
+            "%s lacks %d of the table's mol_ids, such as %r.", structures, len(unused), min(unused)
+        )
 
 
 def computed_record(

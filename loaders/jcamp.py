@@ -3,6 +3,7 @@
 import re
 import tempfile
 import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +86,7 @@ def _parsed(text: str) -> tuple[Parameters, Any]:
             fields, data = jcampdx.read(str(copy))  # it reads only from a plain file
         except (AttributeError, IndexError, KeyError, TypeError, ValueError):
             data = None
-    if data is None or (isinstance(data, list) and len(data[0]) != len(data[1])):
+    if data is None or (isinstance(data, list) and np.shape(data[0]) != np.shape(data[1])):
         raise InputError("its table of points is damaged or cut off")
     labels = {key: values[0].strip("<>") for key, values in fields.items() if key[0] != "_"}
     return Parameters(labels), data
@@ -104,8 +105,8 @@ def _axis(fields: Parameters, count: int) -> tuple[float, float, str]:
 def _stated_edge(fields: Parameters, own: Parameters, step: float) -> float | None:
     """The shift of the first point, where the axis is not in ppm. Shifts fall by `step`."""
     parts = fields.get(".SHIFTREFERENCE", "").strip("()").split(",")
-    try:
-        return float(parts[-1]) + max(float(parts[-2]) - 1, 0) * step
-    except (IndexError, ValueError):
-        offset = own.number("OFFSET", np.nan)
-        return None if np.isnan(offset) else offset
+    with suppress(IndexError, ValueError):
+        if (point := float(parts[-2])) >= 1:  # points count from 1, and 0 stands for none
+            return float(parts[-1]) + (point - 1) * step
+    offset = own.number("OFFSET", np.nan)
+    return None if np.isnan(offset) else offset

@@ -81,6 +81,17 @@ def test_the_solvent_is_found_whatever_the_file_says_and_carbons_within_it_are_k
     assert "not CDCl3" in listed.trace.notes[-1]
 
 
+def test_three_even_carbons_in_water_are_not_chloroform(tmp_path):
+    carbons = {96.0: 1, 76.32: 1, 76.0: 1, 75.68: 1, 70.0: 1, 61.0: 1}
+    assert shifts(Experiment(carbons, "D2O").bruker(tmp_path)) == near(carbons)
+
+
+def test_an_apt_is_told_by_its_peaks_alone(tmp_path):
+    apt = {ppm: size * (-1 if size < 1 or ppm == 60.6 else 1) for ppm, size in CARBONS.items()}
+    experiment = Experiment(apt, solvent_size=-3, clarity=200)
+    assert shifts(experiment.jcamp_spectrum(tmp_path / "apt.jdx")) == near(apt)
+
+
 def test_impurities_go_and_broad_lines_stay(tmp_path):
     experiment = Experiment(CARBONS | {29.7: 0.02}, clarity=600)
     assert shifts(experiment.bruker(tmp_path)) == near(CARBONS)

@@ -38,7 +38,8 @@ def dp4_plus_terms(level: Level) -> dict[str, Terms] | None:
 
 
 def published_tms(level: Level) -> dict[str, float] | None:
-    if (numbers := _numbers(level)) is None or (solvent := level.key[3]) not in _SOLVENTS:
+    solvent = level.key[3] or level.model  # a model without a named solvent is no gas phase
+    if (numbers := _numbers(level)) is None or solvent not in _SOLVENTS:
         return None
     carbon, proton = numbers[36 + _SOLVENTS.index(solvent) :: len(_SOLVENTS)]
     return None if np.isnan(carbon) else {CARBON: carbon, PROTON: proton}

@@ -37,6 +37,9 @@ class Solvent(NamedTuple):
 def find_solvent(lines: Sequence[Line], mhz: float, named: str | None) -> Solvent | None:
     """The one that explains the most. That which is named is preferred, but not trusted."""
     fits = {name: fit for name in CARBONS if (fit := _all_signals(lines, mhz, name, name == named))}
+    if named and named not in CARBONS:
+        # No multiplet is expected, and a crowded spectrum has even triplets by chance.
+        fits = {name: fit for name, fit in fits.items() if _towers(fit, lines)}
     if not fits:
         return None
 
@@ -53,6 +56,11 @@ def find_solvent(lines: Sequence[Line], mhz: float, named: str | None) -> Solven
         if not expected or (line.height > _HIGHEST * expected and share * line.clarity > 5):
             others.append(line._replace(area=line.area * share, clarity=line.clarity * share))
     return Solvent(name, correction, list(heights), others)
+
+
+def _towers(fit: _Fit, lines: Sequence[Line]) -> bool:
+    others = (line.height for line in lines if line not in fit.heights)
+    return len(fit.heights) > 3 or max(fit.heights.values()) > 2 * max(others, default=0)
 
 
 def _all_signals(lines: Sequence[Line], mhz: float, name: str, expected: bool) -> _Fit | None:

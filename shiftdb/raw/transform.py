@@ -15,6 +15,7 @@ _BROADENING_HZ = 1.0
 _DECAY = 4.0
 _MOST_SECONDS = 2.0  # under that window, the rest is negligible
 _BASELINE_PPM, _NOISE_BLOCKS = 4.0, 48
+_EDITED_GAIN = 0.08
 _PHASED_PEAKS, _PHASED_ABOVE_NOISE = 60, 5
 # First-order phases in turns across the sweep; a late first point gives a turn for each dwell.
 _TURNS, _USUAL_TURNS = np.linspace(-4, 4, 1601), 1.5
@@ -44,11 +45,11 @@ def absorption(recording: Recording) -> Absorption:
         values = hilbert(_levelled(values.real, span))
     # A rolling baseline would pass for part of each peak's phase.
     level = values - _baseline(values.real, 4 * span) - 1j * _baseline(values.imag, 4 * span)
-    phased = values * np.exp(-1j * _phases(level, recording.is_edited))
-    heights = _levelled(phased.real, span)
-    if recording.is_edited and (heights**3).sum() < 0:  # nothing says which way is up
+    phases, signed = _phases(level, recording.is_edited)
+    heights = _levelled((values * np.exp(-1j * phases)).real, span)
+    if signed and (heights**3).sum() < 0:  # nothing says which way is up
         heights = -heights
-    return Absorption(ppm, heights, recording.mhz, recording.is_edited)
+    return Absorption(ppm, heights, recording.mhz, signed)
 
 
 def noise_of(heights: Reals) -> Reals:
@@ -92,8 +93,8 @@ def _levelled(values: Reals, span: int) -> Reals:
     return values - np.interp(places, places[free], _baseline(values[free], span))
 
 
-def _phases(values: Complexes, signed: bool) -> Reals:
-    """The straight line through the phases of the clearest peaks.
+def _phases(values: Complexes, is_edited: bool) -> tuple[Reals, bool]:
+    """The straight line through the phases of the clearest peaks, and whether some point down.
 
     Searching all slopes cannot end in a local minimum, as minimising an entropy often does.
     """
@@ -101,18 +102,25 @@ def _phases(values: Complexes, signed: bool) -> Reals:
     places, found = find_peaks(sizes, prominence=_PHASED_ABOVE_NOISE * noise, wlen=2001)
     clearest = np.argsort(-found["prominences"])[:_PHASED_PEAKS]
     if not len(places := places[clearest]):
-        return np.zeros(len(values))
+        return np.zeros(len(values)), is_edited
     reaches = np.ceil(peak_widths(sizes, places, 0.3, wlen=2001)[0] / 2).astype(int)
     centres = np.array([_centre(values, *peak) for peak in zip(places, reaches, strict=True)])
     # The solvent's tall lines must not outvote the sample's.
     weights = np.minimum(found["prominences"][clearest] / noise[places], 30) ** 2
     weights *= np.minimum(sizes[places] / np.median(sizes[places][:10]) * 5, 1)
-    fold = 2 if signed else 1
-    arrows = weights * np.exp(1j * fold * np.angle(centres)) / weights.sum()
-    sums = np.exp(-2j * np.pi * fold * np.outer(_TURNS, places / len(values))) @ arrows
-    best = (np.abs(sums) - 0.02 * (_TURNS / _USUAL_TURNS) ** 2).argmax()
-    phases: Reals = 2 * np.pi * _TURNS[best] * np.arange(len(values)) / len(values)
-    return phases + float(np.angle(sums[best])) / fold
+    positions = np.arange(len(values)) / len(values)
+
+    def line(fold: int) -> tuple[float, Reals]:
+        """How well the peaks agree with it, up to 1. Doubled angles do not tell up from down."""
+        arrows = weights * np.exp(1j * fold * np.angle(centres)) / weights.sum()
+        sums = np.exp(-2j * np.pi * fold * np.outer(_TURNS, positions[places])) @ arrows
+        merits = np.abs(sums) - 0.02 * (_TURNS / _USUAL_TURNS) ** 2
+        best = merits.argmax()
+        return merits[best], 2 * np.pi * _TURNS[best] * positions + np.angle(sums[best]) / fold
+
+    (plain, upright), (edited, either_way) = line(1), line(2)
+    # An exported APT often does not name its pulse program.
+    return (either_way, True) if is_edited or edited > plain + _EDITED_GAIN else (upright, False)
 
 
 def _centre(values: Complexes, place: int, reach: int) -> complex:
