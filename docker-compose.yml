@@ -18,5 +18,27 @@ services:
       timeout: 5s
       retries: 12
 
+  web:
+    build: .
+    restart: unless-stopped
+    profiles: [web]
+    depends_on:
+      postgres:
+        condition: service_healthy
+    environment:
+      SHIFTDB_URL: postgresql://shiftdb@postgres/shiftdb
+      PGPASSWORD: ${POSTGRES_PASSWORD}
+      # Without one, `shiftdb serve` stops and says so.
+      SHIFTDB_TOKEN: ${SHIFTDB_TOKEN:-}
+    ports:
+      - "127.0.0.1:${SHIFTDB_PORT:-8000}:8000"
+    volumes:
+      - indexes:/cache
+    healthcheck:
+      test: ["CMD", "python", "-c", "from urllib.request import urlopen; urlopen('http://127.0.0.1:8000/health')"]
+      interval: 30s
+      start_period: 5m
+
 volumes:
+  indexes:
   postgres-data:

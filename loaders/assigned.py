@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from shiftdb.errors import InputError
-from shiftdb.loaders import lab_table, nmredata, nmrshiftdb2, sd
+from shiftdb.loaders import lab_table, nmredata, nmrshiftdb2, sd, tables
 from shiftdb.loaders.text import suffix_of
 from shiftdb.records import Record
 
-SUFFIXES = (*sd.SUFFIXES, *lab_table.SUFFIXES)
+SUFFIXES = (*sd.SUFFIXES, *tables.SUFFIXES)
 
 
 class RawRecord(NamedTuple):
@@ -35,7 +35,7 @@ def check_readable(path: Path) -> None:
 
 def raw_records(path: Path) -> Iterator[RawRecord]:
     check_readable(path)
-    is_table = suffix_of(path) in lab_table.SUFFIXES
+    is_table = suffix_of(path) in tables.SUFFIXES
     for position, text in enumerate((lab_table if is_table else sd).split_records(path)):
         yield RawRecord(position, text, lab_table.parse_record if is_table else _parse_sd)
 

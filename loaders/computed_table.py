@@ -13,8 +13,8 @@ from shiftdb.chem.parse import parse_molblock, title_of
 from shiftdb.errors import InputError
 from shiftdb.loaders import sd
 from shiftdb.loaders.assigned import RawRecord
-from shiftdb.loaders.lab_table import rows_under
 from shiftdb.loaders.peaks import checked_shift, resonating_atom
+from shiftdb.loaders.tables import rows_under
 from shiftdb.records import Peak, Record, Spectrum, parse_nucleus
 
 Rows = list[tuple[str, str, str]]

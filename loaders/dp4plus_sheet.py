@@ -6,8 +6,8 @@ from itertools import islice
 from pathlib import Path
 
 from shiftdb.errors import InputError
-from shiftdb.loaders.lab_table import rows_under
 from shiftdb.loaders.peaks import checked_shift
+from shiftdb.loaders.tables import rows_under
 from shiftdb.loaders.text import suffix_of
 from shiftdb.peaklist import MAX_PEAKS, ObservedPeak, PeakList
 from shiftdb.records import CARBON, PROTON, element_of, parse_nucleus

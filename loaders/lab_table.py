@@ -1,12 +1,10 @@
 """A lab's own table (CSV or xlsx): one row for each shift."""
 
-import csv
 import json
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from rdkit import Chem
@@ -14,14 +12,9 @@ from rdkit import Chem
 from shiftdb.chem.parse import parse_structure
 from shiftdb.errors import InputError
 from shiftdb.loaders.peaks import checked_shift, positive_number, resonating_atom
-from shiftdb.loaders.text import pieces, suffix_of
+from shiftdb.loaders.tables import MAX_ROWS, MOST_TITLE_ROWS, header_keys, sheets
 from shiftdb.records import MAX_KELVIN, MAX_MHZ, Peak, Record, Spectrum, parse_nucleus
 from shiftdb.spreadsheets import from_cell
-
-SUFFIXES = (".csv", ".tsv", ".xlsx")
-MAX_ROWS = 2_000_000
-_MAX_UNPACKED_BYTES = 1 << 30
-_MOST_TITLE_ROWS = 20
 
 _HEADERS = {
     "structure": "structure smiles inchi molblock molfile",
@@ -55,18 +48,31 @@ _CONDITIONS = (
     "assignment_method",
     "calculated_with",
 )
+_Compounds = dict[tuple[str | None, str, str], list[dict[str, str]]]
+# What people put where a signal was not seen.
+_NO_SHIFT = re.compile(r"[-–—]*|n\.?/?[ado]\.?", re.IGNORECASE)
 _LABEL = re.compile(r"([A-Za-z]{1,2})-?(\d{1,5})")
 
 
 def split_records(path: Path) -> Iterator[str]:
     """The rows of each compound, as JSON."""
-    rows = _rows(path, "nucleus")
-    header = next(filter(None, map(_header, islice(rows, _MOST_TITLE_ROWS))), None)
-    if not header:
+    tables = 0
+    compounds: _Compounds = defaultdict(list)
+    for rows in sheets(path, "nucleus"):
+        if header := next(filter(None, map(_header, islice(rows, MOST_TITLE_ROWS))), None):
+            _gather(path, header, rows, compounds)
+            tables += 1
+    if not tables:
         raise InputError(
             f"{path} needs a header with the columns structure, atom, nucleus and shift"
         )
-    compounds = defaultdict(list)
+    for (*_, structure), own in compounds.items():
+        yield json.dumps([structure, own])
+
+
+def _gather(
+    path: Path, header: list[str | None], rows: Iterator[list[str]], compounds: _Compounds
+) -> None:
     for number, cells in enumerate(rows):
         if number >= MAX_ROWS:
             raise InputError(f"{path} has over {MAX_ROWS:,} rows; split it")
@@ -82,73 +88,17 @@ def split_records(path: Path) -> Iterator[str]:
             compounds[row.get("source"), row.get("id", "").strip(), structure].append(
                 {k: v.strip() for k, v in row.items()}
             )
-    for (*_, structure), own in compounds.items():
-        yield json.dumps([structure, own])
-
-
-def rows_under(path: Path, *needed: str) -> Iterator[dict[str, str]] | None:
-    """The rows of any table, by column; None unless a header has these, less case and spaces."""
-    if suffix_of(path) not in SUFFIXES:
-        return None
-    rows = _rows(path, needed[0])
-    headers = map(_keys, islice(rows, _MOST_TITLE_ROWS))
-    if not (header := next((keys for keys in headers if set(keys) >= set(needed)), None)):
-        return None
-
-    def named(number: int, cells: list[str]) -> dict[str, str]:
-        if number >= MAX_ROWS:
-            raise InputError(f"{path} has over {MAX_ROWS:,} rows; split it")
-        if "".join(cells[len(header) :]).strip():
-            raise InputError(f"{path}: the row {' '.join(cells)[:60]!r} is longer than the header")
-        return defaultdict(str, zip(header, map(str.strip, cells), strict=False))
-
-    return (named(number, cells) for number, cells in enumerate(rows) if "".join(cells).strip())
-
-
-def _rows(path: Path, in_header: str) -> Iterator[list[str]]:
-    return _xlsx_rows(path) if suffix_of(path) == ".xlsx" else _csv_rows(path, in_header)
-
-
-def _keys(cells: list[str]) -> list[str]:
-    return [re.sub(r"[\W_]", "", cell.casefold()) for cell in cells]
 
 
 def _header(cells: list[str]) -> list[str | None] | None:
-    names = [_COLUMNS.get(key) or _COLUMNS.get(key.removesuffix("ppm")) for key in _keys(cells)]
+    names = [
+        _COLUMNS.get(key) or _COLUMNS.get(key.removesuffix("ppm")) for key in header_keys(cells)
+    ]
     if not {"structure", "nucleus", "shift"} <= set(names):
         return None
     if twice := [name for name in names if name and names.count(name) > 1]:
         raise InputError(f"the table has more than one column for the {twice[0]}")
     return names
-
-
-def _csv_rows(path: Path, in_header: str) -> Iterator[list[str]]:
-    lines = (line + "\n" for line in pieces(path))
-    top = list(islice(lines, _MOST_TITLE_ROWS))
-    header = next((line for line in top if in_header in line.casefold()), "")
-    try:
-        yield from csv.reader(
-            chain(top, lines), delimiter=max(",;\t", key=header.count), skipinitialspace=True
-        )
-    except csv.Error as error:
-        raise InputError(f"cannot read {path}: {error}") from error
-
-
-def _xlsx_rows(path: Path) -> Iterator[list[str]]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > _MAX_UNPACKED_BYTES:
-                raise ValueError("it unpacks to over 1 GB")
-        with path.open("rb") as file:
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[
-                :1
-            ]:
-                for row in sheet.iter_rows(values_only=True):
-                    yield ["" if cell is None else str(cell) for cell in row]
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise InputError(f"cannot read {path} as an xlsx workbook: {error}") from error
 
 
 def parse_record(text: str) -> Record:
@@ -160,6 +110,8 @@ def parse_record(text: str) -> Record:
     record = Record(mol, source_id=rows[0].get("id"), name=name, source=rows[0].get("source"))
     spectra = defaultdict(list)
     for row in rows:
+        if _NO_SHIFT.fullmatch(row.get("shift", "")) and "surplus" not in row:
+            continue
         spectra[parse_nucleus(row.get("nucleus", "")), *map(row.get, _CONDITIONS)].append(row)
     for number, ((nucleus, *_), own) in enumerate(spectra.items()):
         try:
@@ -167,7 +119,7 @@ def parse_record(text: str) -> Record:
         except InputError as error:
             record.problems.append(f"{name or structure[:40]}, {nucleus}: {error}")
     if not record.spectra:
-        raise InputError("; ".join(record.problems))
+        raise InputError("; ".join(record.problems) or "none of its rows has a shift")
     return record
 
 

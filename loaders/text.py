@@ -1,6 +1,7 @@
 """Text files, plain or gzipped, read piece by piece in bounded memory."""
 
 import gzip
+import io
 import re
 import zlib
 from collections.abc import Iterator
@@ -9,7 +10,9 @@ from pathlib import Path
 from shiftdb.errors import InputError
 
 MAX_PIECE_CHARACTERS = 4_000_000
-_BLOCK = 1 << 20
+_BLOCK = 1 << 22
+# SD files pack to a tenth or a twentieth.
+MOST_PACKED = 250
 _LINE_END = re.compile(r"\n")
 
 
@@ -29,11 +32,17 @@ def whole_text(path: Path, most: int) -> str:
 
 def pieces(path: Path, separator: re.Pattern[str] = _LINE_END) -> Iterator[str]:
     """The text between separators; by default, lines."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    rest = ""
+    rest, characters = "", 0
     try:
-        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as handle:
+        with path.open("rb") as file:
+            data = gzip.GzipFile(fileobj=file) if path.suffix.lower() == ".gz" else file
+            handle = io.TextIOWrapper(data, encoding="utf-8-sig", errors="replace")
             while block := handle.read(_BLOCK):
+                characters += len(block)
+                if data is not file and characters > max(MOST_PACKED * file.tell(), _BLOCK - 1):
+                    raise InputError(
+                        f"{path} unpacks to over {MOST_PACKED} times its size; no real data does"
+                    )
                 if "\0" in block:
                     raise InputError(
                         f"{path} is not UTF-8 text; save it as UTF-8, "

@@ -114,4 +114,4 @@ class Verdict:
     def _repr_html_(self) -> str:
         from shiftdb.draw.report import report_html
 
-        return report_html(self, whole_page=False)
+        return report_html(self, "verdict.html")

@@ -1,11 +1,12 @@
 """The command line: options in, library calls, text out."""
 
+import gc
 import os
 import sys
 
 import typer
 
-from shiftdb.cli import curating, database, predicting, solids, verifying
+from shiftdb.cli import curating, database, predicting, serving, solids, verifying
 from shiftdb.cli.console import report_error, show_logs
 from shiftdb.errors import ShiftDBError
 
@@ -17,7 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for commands in (predicting, verifying, curating, database):
+for commands in (predicting, verifying, curating, database, serving):
     app.add_typer(commands.app)
 app.add_typer(solids.app, name="solids")
 
@@ -26,8 +27,12 @@ def main() -> None:
     show_logs()
     # Our matrices are small; BLAS threads would only compete with the worker processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and results make many objects and few cycles, so collecting often finds nothing.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="shiftdb")
     except (ShiftDBError, OSError) as error:
         report_error(str(error))
         sys.exit(1)
+    finally:
+        gc.freeze()  # spares Python a last search for cycles on its way out

@@ -49,19 +49,19 @@ def density_svg(signal: Shift, error: float | None = None) -> Markup:
     return render("density.svg", axis=axis, points=points, observed=observed, base=_DENSITY_HEIGHT)
 
 
-def report_html(verdict: Verdict, *, whole_page: bool = True) -> str:
-    return str(
-        render(
-            "report.html" if whole_page else "verdict.html",
-            verdict=verdict,
-            ranked=verdict.ranked(),
-            most=MOST_DETAILED,
-            candidate_svg=candidate_svg,
-            density_svg=density_svg,
-            neighbour_svg=neighbour_svg,
-            spectrum_svg=spectrum_svg,
-            trace_svg=trace_svg,
-            atom_label=atom_label,
-            css_colour=lambda p: "#" + "".join(f"{round(255 * c):02x}" for c in colour_of(p)),
-        )
-    )
+PICTURES = {
+    "candidate_svg": candidate_svg,
+    "density_svg": density_svg,
+    "neighbour_svg": neighbour_svg,
+    "spectrum_svg": spectrum_svg,
+    "trace_svg": trace_svg,
+    "atom_label": atom_label,
+    "css_colour": lambda p: "#" + "".join(f"{round(255 * c):02x}" for c in colour_of(p)),
+}
+"""What templates can call."""
+
+
+def report_html(verdict: Verdict, template: str = "report.html", *, on_page: bool = False) -> str:
+    """`on_page` leaves each atom's evidence for the web page to fetch when it is clicked."""
+    values = {"verdict": verdict, "ranked": verdict.ranked(), "most": MOST_DETAILED}
+    return str(render(template, on_page=on_page, **values, **PICTURES))

@@ -36,7 +36,7 @@ class Axis:
         return _MARGIN + (self.high - ppm) / (self.high - self.low) * (self.width - 2 * _MARGIN)
 
     def ticks(self) -> list[float]:
-        rough = (self.high - self.low) / (self.width / 90)
+        rough = (self.high - self.low) / max(self.width / 90, 5)
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
         steps = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)

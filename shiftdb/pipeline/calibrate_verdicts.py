@@ -92,7 +92,7 @@ def calibrate_verdicts(
     right, wrong, weights, margins = [], [], [], []
     by_carbons: dict[int, Prediction] = {}
     for spectrum, (own, *isomers) in _predicted(predictor, method, nucleus, spectra, workers):
-        peaks = sorted(_with_mishaps(spectrum.peaks, generator), key=lambda peak: -peak.ppm)
+        peaks = sorted(with_mishaps(spectrum.peaks, generator), key=lambda peak: -peak.ppm)
         best = assign(own, peaks)
         right.append(signs(best, nucleus))
         for isomer in isomers:
@@ -111,7 +111,7 @@ def calibrate_verdicts(
     key = f"{method} {nucleus}"
     before = predictor.knowledge.snapshot().models.calibration.verdicts.get(key)
     start = np.array(before[1:]) if before else np.zeros(len(BOUNDS))
-    coefficients = _log_odds(np.array(right), np.array(wrong), np.array(weights), start)
+    coefficients = fit_log_odds(np.array(right), np.array(wrong), np.array(weights), start)
     # The atoms' errors are not independent, so the likelihood ratio overstates the case.
     sharpness = minimize_scalar(
         lambda factor: -np.log(0.002 + expit(factor * np.array(margins))).sum(), bounds=(0.1, 1)
@@ -138,7 +138,7 @@ def _predicted(
             yield spectrum, [result for result in own if isinstance(result, Prediction)]
 
 
-def _with_mishaps(peaks: list[ObservedPeak], generator: random.Random) -> list[ObservedPeak]:
+def with_mishaps(peaks: list[ObservedPeak], generator: random.Random) -> list[ObservedPeak]:
     nucleus, shifts = peaks[0].nucleus, [peak.ppm for peak in peaks]
     if generator.random() < _MISHAP and len(peaks) > 5:
         peaks = generator.sample(peaks, len(peaks) - 1)
@@ -147,7 +147,7 @@ def _with_mishaps(peaks: list[ObservedPeak], generator: random.Random) -> list[O
     return peaks
 
 
-def _log_odds(right: Vector, wrong: Vector, weights: Vector, start: Vector) -> Vector:
+def fit_log_odds(right: Vector, wrong: Vector, weights: Vector, start: Vector) -> Vector:
     """Bayes' rule at even odds: logistic regression fits log(f_right / f_wrong) directly."""
     signed = np.vstack([right, -wrong])
     weights = np.concatenate([np.ones(len(right)), weights * len(right) / weights.sum()])

@@ -14,7 +14,7 @@ from shiftdb.errors import NoDataError
 from shiftdb.features.geometric import SPACES
 from shiftdb.hashing import digest
 from shiftdb.loaders.calculation import Level
-from shiftdb.pipeline.calibrate_verdicts import FEWEST_MOLECULES, _log_odds, _with_mishaps
+from shiftdb.pipeline.calibrate_verdicts import FEWEST_MOLECULES, fit_log_odds, with_mishaps
 from shiftdb.pipeline.computed_pairs import Pair, pairs_of, stored_shifts
 from shiftdb.predict.knowledge import Knowledge
 from shiftdb.quantum.reference import ErrorSet, Reference
@@ -119,12 +119,12 @@ def fit_reference(level: str, pairs: Sequence[Pair]) -> Reference | None:
         partners = [others[gaps.argmin()]]
         if generator.random() < _UNRELATED_SHARE:
             partners.append(generator.choice(others))
-        peaks = sorted(_with_mishaps(pair.peaks, generator), key=lambda peak: -peak.ppm)
+        peaks = sorted(with_mishaps(pair.peaks, generator), key=lambda peak: -peak.ppm)
         right.append(signs(computed.assigned(peaks), CARBON))
         wrong += [signs(computed.assigned(other.peaks), CARBON) for other in partners]
         weights += [1.0] * len(partners)
     tables = (np.array(right), np.array(wrong), np.array(weights))
-    return Reference(level, len(pairs), known, _log_odds(*tables, np.zeros(len(BOUNDS))))
+    return Reference(level, len(pairs), known, fit_log_odds(*tables, np.zeros(len(BOUNDS))))
 
 
 def left_out(known: ErrorSet, pairs: Sequence[Pair]) -> Iterator[tuple[Pair, Computed]]:

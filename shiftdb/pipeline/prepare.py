@@ -13,7 +13,15 @@ from shiftdb.errors import InputError
 from shiftdb.features.codes import codes_of, plain_prefixes, stereo_prefixes
 from shiftdb.hashing import digest
 from shiftdb.loaders.assigned import RawRecord
-from shiftdb.records import AtomRow, MoleculeRow, Prepared, Record, Spectrum, SpectrumRow
+from shiftdb.records import (
+    NMRSHIFTDB2,
+    AtomRow,
+    MoleculeRow,
+    Prepared,
+    Record,
+    Spectrum,
+    SpectrumRow,
+)
 from shiftdb.solvents import recognise_solvent
 
 DEFAULT_SOURCE = "local"
@@ -34,11 +42,20 @@ def read(raw: RawRecord) -> tuple[Record, Structure] | str:
         record = raw.parse()
         if len(record.source_id or "") > MAX_ID_LENGTH:
             raise InputError(f"its identifier is longer than {MAX_ID_LENGTH} characters")
+        _check_text(record)
         structure = canonicalise(record.mol)
         structure.mol  # noqa: B018 - fails here, not amid a batch, if the SMILES cannot be read
     except InputError as error:
         return str(error)
     return record, structure
+
+
+def _check_text(record: Record) -> None:
+    """Its owner can save a file again; nobody can mend a name in the public data that way."""
+    texts = (record.name, record.source, record.source_id, *(s.solvent for s in record.spectra))
+    spoilt = [text for text in texts if text and "\N{REPLACEMENT CHARACTER}" in text]
+    if spoilt and record.source != NMRSHIFTDB2:
+        raise InputError(f"{spoilt[0][:40]!r} is not UTF-8 text; save the file as UTF-8")
 
 
 def atom_rows(structures: Sequence[Structure]) -> list[list[AtomRow]]:

@@ -2,9 +2,10 @@
 
 import random
 
-from rdkit import Chem, rdBase
+from rdkit import Chem
 from rdkit.Chem.rdEnumerateStereoisomers import StereoEnumerationOptions, StereoisomerEnumerator
 
+from shiftdb.chem.quiet import quiet
 from shiftdb.chem.structure import canonicalise
 from shiftdb.errors import InputError
 
@@ -25,9 +26,9 @@ def diastereomers(mol: Chem.Mol) -> list[Chem.Mol]:
         for atom in varied.GetAtoms():
             atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
     isomers = StereoisomerEnumerator(varied, options)
-    if (count := isomers.GetStereoisomerCount()) > MAX_STEREOISOMERS:
+    if isomers.GetStereoisomerCount() > MAX_STEREOISOMERS:
         raise InputError(
-            f"the structure has {count:,} stereoisomers, and the limit is {MAX_STEREOISOMERS}; "
+            f"the structure has more stereoisomers than the limit of {MAX_STEREOISOMERS}; "
             "give the centres that you know and leave the others open"
         )
     found: dict[str, Chem.Mol] = {}
@@ -80,6 +81,6 @@ def _moved(mol: Chem.Mol, first: int, old: int, new: int) -> Chem.Mol | None:
         atom.SetChiralTag(Chem.ChiralType.CHI_UNSPECIFIED)
         for bond in atom.GetBonds():
             bond.SetStereo(Chem.BondStereo.STEREONONE)
-    with rdBase.BlockLogs():
+    with quiet:
         failed = Chem.SanitizeMol(edited, catchErrors=True)
         return None if failed else Chem.MolFromSmiles(Chem.MolToSmiles(edited))

@@ -1,0 +1,117 @@
+"""The shapes of the responses, for OpenAPI. The results' own `to_dict` makes them."""
+
+from pydantic import BaseModel, Field
+
+
+class Error(BaseModel):
+    error: str
+
+
+class Health(BaseModel):
+    status: str
+
+
+class _Credited(BaseModel):
+    notice: str = Field(description="The data's licence asks for this on public output.")
+
+
+class Neighbour(BaseModel):
+    distance: float
+    nucleus: str
+    shift: float
+    atom: int = Field(description="In the stored molblock's order.")
+    solvent: str | None
+    source: str
+    source_id: str
+    name: str | None
+    smiles: str
+    molecule_id: int
+    spectrum_id: int
+
+
+class Shift(BaseModel):
+    nucleus: str
+    atom: int = Field(description="From 0, in the input's order; a proton's is that of its atom.")
+    shift: float
+    low: float = Field(description="low..high is the 90% interval.")
+    high: float
+    method: str
+    count: int
+    paired: bool
+    outside: bool
+    effective_sample_size: float
+    evidence: list[Neighbour] = []
+
+
+class Prediction(BaseModel):
+    index: int
+    name: str
+    smiles: str
+    shifts: list[Shift]
+
+
+class Failure(Error):
+    index: int
+
+
+class OnePrediction(Prediction, _Credited):
+    pass
+
+
+class Predictions(_Credited):
+    results: list[Prediction | Failure]
+
+
+class Neighbours(_Credited):
+    neighbours: list[Neighbour]
+
+
+class Match(BaseModel):
+    nucleus: str
+    atom: int
+    predicted: float
+    observed: float | None
+    probability: float
+
+
+class Peak(BaseModel):
+    nucleus: str
+    ppm: float
+
+
+class Candidate(BaseModel):
+    smiles: str
+    name: str
+    dp5: float = Field(description="The probability that it is right, on its own.")
+    dp4: float = Field(description="The same, if one of the candidates is right.")
+    atoms: list[Match]
+    unexplained: list[Peak]
+    offsets: dict[str, float]
+
+
+class Verdict(_Credited):
+    candidates: list[Candidate]
+    notes: list[str]
+    peaks: list[Peak]
+    solvent: str | None
+    set_aside: list[str]
+
+
+class MarkedShift(Peak):
+    atom: int
+
+
+class Hit(BaseModel):
+    rank: int
+    score: float
+    smiles: str
+    source_id: str
+    source: str
+    name: str | None
+    formula: str
+    molecule_id: int
+    shifts: list[MarkedShift]
+
+
+class Hits(_Credited):
+    hits: list[Hit]
