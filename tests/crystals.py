@@ -5,9 +5,6 @@ import numpy as np
 from ase.neighborlist import neighbor_list
 from ase.spacegroup import crystal
 
-from shiftdb.api import Database
-from shiftdb.cli.solids import _solids
-
 
 def quartz(seed=None, rattle=0.0):
     """Strained at random. Its symmetry is kept unless it is rattled."""
@@ -67,7 +64,3 @@ def cif(sites, group="P 1"):
 
 
 CRISTOBALITE = cif(["T1 Si 0 0 0 1", "O1 O 0.125 0.125 0.125 ?"], "F d -3 m")
-
-
-if not hasattr(Database, "solids"):
-    Database.solids = property(_solids)

@@ -3,9 +3,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from ase.build import bulk
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.kernel_ridge import KernelRidge
 
+from shiftdb.features.crystal import Crystal
+from shiftdb.features.periodic import Column, Describer
 from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.ridge import RidgeSettings, fit_ridge
 from shiftdb.solids.tuning import choose_settings
@@ -16,7 +19,7 @@ def smooth(count):
     points, solids = np.random.default_rng(0).uniform(-2, 2, (count, 3)), np.arange(count) // 5
     vectors = np.zeros(count, [("vector", "f4", 3), ("features", "f8", 3)])
     vectors["vector"] = vectors["features"] = points
-    return Lessons(vectors, np.sin(points).sum(axis=1), solids, solids % 5, 3)
+    return Lessons(vectors, np.sin(points).sum(axis=1), solids, solids % 5, np.zeros(3, int))
 
 
 def test_kernel_ridge_equals_scikit_learns():
@@ -24,14 +27,16 @@ def test_kernel_ridge_equals_scikit_learns():
     _, held_out = fit_ridge(lessons, RidgeSettings(gamma=0.3, ridge=0.01, shared=0))
     kernel, own = Matern((3 / 0.3) ** 0.5, nu=1.5)(lessons.vectors["features"]), lessons.folds > 0
     values = lessons.values[own]
-    exact = KernelRidge(0.01, kernel="precomputed").fit(kernel[own][:, own], values - values.mean())
+    exact = KernelRidge(0.01 * 0.3**1.5, kernel="precomputed").fit(
+        kernel[own][:, own], values - values.mean()
+    )
     assert held_out[~own] == pytest.approx(exact.predict(kernel[~own][:, own]) + values.mean())
 
 
 def test_kernel_ridge_needs_no_quadratic_memory():
     lessons = smooth(4000)
     tracemalloc.start()
-    ridge, held_out = fit_ridge(lessons, RidgeSettings(1, ridge=1e-5), block=300)
+    ridge, held_out = fit_ridge(lessons, RidgeSettings(gamma=1, ridge=1e-5), block=300)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 0.05 * 8 * 4000**2
@@ -47,3 +52,15 @@ def test_tuning_sees_through_calculations_that_are_offset():
     assert settings.shared > 0.5
     tuned, plain = (fit_ridge(noisy, s)[1] for s in (settings, RidgeSettings(shared=0)))
     assert true.error(tuned) < true.error(plain) / 3
+
+
+def test_the_low_orders_are_the_columns_that_cubic_symmetry_cancels():
+    describer = Describer((11, 17), "near")
+    (row,) = describer.describe(Crystal.checked(bulk("NaCl", "rocksalt", 5.64), ""), np.array([0]))
+    kinds = describer.kinds(len(row))
+    assert (
+        np.abs(row[kinds == Column.LOW_ORDER]).max()
+        < 1e-8
+        < np.abs(row[kinds == Column.SOAP]).max()
+    )
+    assert (kinds == Column.LOW_ORDER).sum() == 2 * 14 * 15 / 2

@@ -14,8 +14,6 @@ from shiftdb.cli.options import Db, Format, Jobs, Output, Strict
 from shiftdb.cli.predicting import MOST_PLOTTED, Plot, _check_plot
 
 if TYPE_CHECKING:
-    from shiftdb.api import Database
-    from shiftdb.solids.api import Solids
     from shiftdb.solids.results import SolidPrediction
 
 app = typer.Typer(help="Site shieldings of periodic structures.", no_args_is_help=True)
@@ -52,7 +50,7 @@ def ingest(
 ) -> None:
     """Load structures with a value for their sites. Safe to repeat."""
     with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
-        reports = _solids(database).ingest(files, dataset=dataset, column=column, progress=progress)
+        reports = database.solids.ingest(files, dataset=dataset, column=column, progress=progress)
     rows = []
     for report in reports:
         for problem in report.problems:
@@ -76,7 +74,7 @@ def train(
 ) -> None:
     """Fit kernel ridge and gradient boosting, and show their cross-validated errors."""
     with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
-        trained = _solids(database).train(dataset=dataset, element=element, progress=progress)
+        trained = database.solids.train(dataset=dataset, element=element, progress=progress)
     output.print_rows([asdict(row) for row in trained], form)
 
 
@@ -104,7 +102,7 @@ def predict(
 
     _check_plot(plot)
     with shiftdb.open(db, jobs=jobs) as database:
-        results = _solids(database).predict_many(
+        results = database.solids.predict_many(
             files,
             dataset=dataset,
             element=element,
@@ -134,7 +132,7 @@ def evaluate(
     """Compare the methods' accuracy, coverage and times on structures with known values."""
     methods = [name.value for name in method or Method]
     with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
-        scores = _solids(database).evaluate(
+        scores = database.solids.evaluate(
             files,
             dataset=dataset,
             element=element,
@@ -171,9 +169,3 @@ def _padded(value: object, element: str) -> object:
     from shiftdb.results import decimals
 
     return f"{value:.{decimals(f'1{element}')}f}" if isinstance(value, float) else value
-
-
-def _solids(database: "Database") -> "Solids":
-    from shiftdb.solids.api import Solids
-
-    return Solids(database._store, database._workers)

@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from enum import IntEnum
+from functools import cached_property, lru_cache
+from itertools import combinations_with_replacement
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +17,7 @@ from shiftdb.features.bonded_shells import SHELL_WEIGHTS, bonded_shells
 from shiftdb.features.crystal import HEAVIEST, Crystal, Ints
 
 # Raise when any descriptor changes; fitted models then ask to be trained again.
-DESCRIPTOR_VERSION = 2
+DESCRIPTOR_VERSION = 3
 
 REACHES = {"near": (5.0, 0.25, 2.5), "far": (6.5, 0.4, 3.5)}
 """In Å: SOAP's cut-off, the width of its atoms, and the distance at which they count half."""
@@ -24,6 +26,13 @@ _RADIAL, _ANGULAR = 7, 7
 # Width grows with the square of the channels, so only common elements have one to themselves.
 _USUAL_CHANNELS, _MOST_CHANNELS, _COMMON_SHARE = 4, 6, 0.15
 _NON_METALS = [1, 2, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 32, 33, 34, 35, 36, 52, 53, 54, 85, 86]
+
+
+class Column(IntEnum):
+    SOAP = 0
+    LOW_ORDER = 1
+    """SOAP's l = 1 and 2: how lopsided the surroundings are, which may tell little."""
+    SHELL = 2
 
 
 @dataclass(frozen=True)
@@ -46,16 +55,26 @@ class Describer:
         basis = {"n_max": _RADIAL, "l_max": _ANGULAR}
         return {"r_cut": cutoff, "sigma": sigma, "weighting": weighting, **basis}
 
-    @property
-    def soap_width(self) -> int:
-        functions = len(self.leaders) * _RADIAL
-        return functions * (functions + 1) // 2 * (_ANGULAR + 1)
+    @cached_property
+    def _orders(self) -> Ints:
+        """The angular order of each SOAP column, in DScribe's layout."""
+        pairs = combinations_with_replacement(self.leaders, 2)
+        sizes = [_RADIAL * (_RADIAL + 1) // 2 if a == b else _RADIAL**2 for a, b in pairs]
+        return np.concatenate([np.arange(_ANGULAR + 1).repeat(size) for size in sizes])
+
+    def kinds(self, width: int) -> Ints:
+        """The `Column` of each column."""
+        kinds = np.full(width, Column.SHELL)
+        low = np.isin(self._orders, (1, 2))
+        kinds[: len(low)] = np.where(low, Column.LOW_ORDER, Column.SOAP)
+        return kinds
 
     def blocks(self, width: int) -> list[tuple[slice, float]]:
         """The columns of SOAP and of each shell, with their weights."""
-        step = (width - self.soap_width) // len(SHELL_WEIGHTS)
-        shells = [slice(start, start + step) for start in range(self.soap_width, width, step)]
-        return [(slice(self.soap_width), 1.0), *zip(shells, SHELL_WEIGHTS, strict=True)]
+        soap = len(self._orders)
+        step = (width - soap) // len(SHELL_WEIGHTS)
+        shells = [slice(start, start + step) for start in range(soap, width, step)]
+        return [(slice(soap), 1.0), *zip(shells, SHELL_WEIGHTS, strict=True)]
 
     def describe(self, crystal: Crystal, sites: Ints) -> NDArray[np.float32]:
         """The mean over each site's copies, so that it does not matter which comes first."""

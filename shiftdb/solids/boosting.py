@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from shiftdb.distribution import Floats
-from shiftdb.features.crystal import Doubles
+from shiftdb.features.crystal import Doubles, Ints
+from shiftdb.features.periodic import Column
 from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.space import Vectors
 
@@ -31,7 +32,7 @@ _SETTINGS = {
 @dataclass(frozen=True, eq=False)
 class Boosting:
     leaves: int
-    soap_width: int
+    kinds: Ints
     texts: tuple[str, ...]
 
     @cached_property
@@ -41,7 +42,7 @@ class Boosting:
         return [lightgbm.Booster(model_str=text) for text in self.texts]
 
     def predict(self, queries: Vectors) -> Doubles:
-        inputs = _inputs(queries, self.soap_width)
+        inputs = _inputs(queries, self.kinds)
         each = [booster.predict(inputs, num_threads=1) for booster in self._boosters]
         return np.asarray(np.mean(each, axis=0))
 
@@ -50,7 +51,7 @@ def fit_boosting(lessons: Lessons, leaves: int) -> tuple[Boosting, Doubles]:
     """Also gives each site's prediction by the trees that were fitted without its fold."""
     import lightgbm
 
-    inputs = _inputs(lessons.vectors, lessons.soap_width)
+    inputs = _inputs(lessons.vectors, lessons.kinds)
     smallest_leaf = int(np.clip(len(lessons) // 20, 1, 5))
     settings = _SETTINGS | {"num_leaves": leaves, "min_data_in_leaf": smallest_leaf}
     rounds = min(_ROUNDS, 50 + len(lessons))
@@ -61,14 +62,14 @@ def fit_boosting(lessons: Lessons, leaves: int) -> tuple[Boosting, Doubles]:
         booster = lightgbm.train(settings, data, rounds)
         held_out[~used] = booster.predict(inputs[~used], num_threads=1)
         texts.append(booster.model_to_string())
-    return Boosting(leaves, lessons.soap_width, tuple(texts)), held_out
+    return Boosting(leaves, lessons.kinds, tuple(texts)), held_out
 
 
 def choose_leaves(lessons: Lessons) -> int:
     return min(_LEAVES, key=lambda leaves: lessons.error(fit_boosting(lessons, leaves)[1]))
 
 
-def _inputs(vectors: Vectors, soap_width: int) -> Floats:
+def _inputs(vectors: Vectors, kinds: Ints) -> Floats:
     """The shells and the leading components: trees do poorly on SOAP's many weak columns."""
-    columns = [vectors["features"][:, soap_width:], vectors["vector"][:, :_COMPONENTS]]
+    columns = [vectors["features"][:, kinds == Column.SHELL], vectors["vector"][:, :_COMPONENTS]]
     return np.hstack(columns, dtype=np.float32)

@@ -111,8 +111,8 @@ def _lessons(
     # Two calculations on one geometry stay in one fold.
     _, geometries = np.unique([c.digest for c in crystals.values()], return_inverse=True)
     solids, folds = np.repeat([list(crystals), geometries % FOLDS], list(map(len, sites)), axis=1)
-    values = np.concatenate(means)
-    return space, Lessons(np.concatenate(vectors), values, solids, folds, describer.soap_width)
+    values, kinds = np.concatenate(means), describer.kinds(len(space.centre))
+    return space, Lessons(np.concatenate(vectors), values, solids, folds, kinds)
 
 
 def _thinned(lessons: Lessons) -> Lessons:

@@ -14,15 +14,15 @@ class Lessons:
     values: Doubles
     solids: Ints
     folds: Ints
-    soap_width: int
-    """The columns of `features` that are SOAP's; the rest are the bonded shells."""
+    kinds: Ints
+    """Of the columns of `features`."""
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, sites: Ints) -> "Lessons":
         columns = (self.values[sites], self.solids[sites], self.folds[sites])
-        return Lessons(self.vectors[sites], *columns, self.soap_width)
+        return Lessons(self.vectors[sites], *columns, self.kinds)
 
     def error(self, predicted: Doubles) -> float:
         return float(np.abs(self.values - predicted).mean())

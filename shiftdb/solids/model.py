@@ -119,11 +119,11 @@ class SiteModel:
         stored = b"".join(rows.get(solid, b"") for solid in dict.fromkeys(parts["solids"].tolist()))
         if len(stored) != len(parts["solids"]) * space.dtype.itemsize:
             raise NoDataError(f"the model {name} lacks its vectors: run `shiftdb solids train`")
-        settings, width = RidgeSettings(**facts["ridge"]), describer.soap_width
+        settings, kinds = RidgeSettings(**facts["ridge"]), describer.kinds(len(space.centre))
         return cls(
             space,
-            Ridge(settings, width, *(parts[key] for key in _RIDGE_ARRAYS)),
-            Boosting(facts["leaves"], width, tuple(facts["trees"])),
+            Ridge(settings, kinds, *(parts[key] for key in _RIDGE_ARRAYS)),
+            Boosting(facts["leaves"], kinds, tuple(facts["trees"])),
             {
                 method: Fit(fit["share"], ErrorModel(**fit["error_model"]), fit["seconds"])
                 for method, fit in facts["fits"].items()

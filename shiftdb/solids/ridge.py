@@ -14,6 +14,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from shiftdb.artefacts import ann
 from shiftdb.features.crystal import Doubles, Ints
+from shiftdb.features.periodic import Column
 from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.space import Vectors
 
@@ -26,8 +27,10 @@ _ROWS_AT_ONCE = 512
 class RidgeSettings:
     gamma: float = 0.1
     shell_weight: float = 0.5
-    """Of the bonded shells, beside SOAP's 1."""
-    ridge: float = 1e-3
+    low_order_weight: float = 1.0
+    """Both beside the 1 of the other columns."""
+    ridge: float = 0.03
+    """In units of gamma^1.5, the size of the kernel's curved part; so the two are tuned apart."""
     shared: float = 0.5
     """The part of the ridge that stands for an error common to all sites of one calculation."""
     reweightings: int = 0
@@ -39,7 +42,7 @@ class RidgeSettings:
 @dataclass(frozen=True, eq=False)
 class Ridge:
     settings: RidgeSettings
-    soap_width: int
+    kinds: Ints
     regions: Ints
     """For each stored site."""
     members: Ints
@@ -52,8 +55,8 @@ class Ridge:
         values = np.zeros(len(queries))
         for region in np.unique(self.regions[nearest]):
             own = self.regions[nearest] == region
-            lessons = _weighted(stored[self.members[region]], self.soap_width, self.settings)
-            asked = _weighted(queries[own], self.soap_width, self.settings)
+            lessons = _weighted(stored[self.members[region]], self.kinds, self.settings)
+            asked = _weighted(queries[own], self.kinds, self.settings)
             kernel = _kernel(asked, lessons, self.settings.gamma)
             values[own] = kernel @ self.coefficients[region] + self.means[region]
         return values
@@ -73,11 +76,11 @@ def fit_ridge(
         experts.append((members, *_solve(kernel, near, np.ones(len(near), bool), settings)))
         del kernel
     columns = map(np.array, zip(*experts, strict=True))
-    return Ridge(settings, lessons.soap_width, regions, *columns), held_out
+    return Ridge(settings, lessons.kinds, regions, *columns), held_out
 
 
 def gram(lessons: Lessons, settings: RidgeSettings) -> Doubles:
-    features = _weighted(lessons.vectors, lessons.soap_width, settings)
+    features = _weighted(lessons.vectors, lessons.kinds, settings)
     return _kernel(features, features, settings.gamma)
 
 
@@ -112,10 +115,13 @@ def _halves(points: NDArray[np.floating], sites: Ints, most: int) -> list[Ints]:
     return [part for half in halves for part in _halves(points, half, most)]
 
 
-def _weighted(vectors: Vectors, soap_width: int, settings: RidgeSettings) -> Doubles:
+def _weighted(vectors: Vectors, kinds: Ints, settings: RidgeSettings) -> Doubles:
     # Double precision: the coefficients are large, and cancel.
     features = vectors["features"].astype(np.float64)
-    features[:, soap_width:] *= settings.shell_weight
+    weights = np.ones(len(kinds))
+    weights[kinds == Column.SHELL] = settings.shell_weight
+    weights[kinds == Column.LOW_ORDER] = settings.low_order_weight
+    features *= weights
     return features
 
 
@@ -137,7 +143,8 @@ def _solve(
     values, solids = lessons.values[used], np.unique(lessons.solids[used], return_inverse=True)[1]
     member = sparse.csr_array((np.ones(len(solids)), (np.arange(len(solids)), solids)))
     rows, columns = (member @ member.T).nonzero()
-    own, shared = settings.ridge * (1 - settings.shared), settings.ridge * settings.shared
+    ridge = settings.ridge * settings.gamma**1.5
+    own, shared = ridge * (1 - settings.shared), ridge * settings.shared
     site_doubt, solid_doubt = np.ones(len(solids)), np.ones(solids.max() + 1)
     coefficients = np.zeros(len(lessons))
     for _ in range(settings.reweightings + 1):

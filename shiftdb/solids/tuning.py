@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from shiftdb.features.crystal import Doubles
@@ -10,12 +10,13 @@ from shiftdb.features.periodic import REACHES
 from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.ridge import RidgeSettings, cross_validated, gram
 
-_RIDGES = [1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 1e-2, 3e-2, 0.1, 0.3]
+_RIDGES = [1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10]
 _CHOICES: dict[str, list[Any]] = {
     "ridge": _RIDGES,
     "shared": [0, 0.5, 0.8, 0.95, 0.99],
     "shell_weight": [0.1, 0.25, 0.5, 1, 2],
-    "gamma": [0.01, 0.03, 0.1, 0.3, 1],
+    "low_order_weight": [0.25, 1],
+    "gamma": [0.03, 0.1, 0.3, 1],
     "reach": list(REACHES),
 }
 _REWEIGHTINGS = 3
@@ -26,14 +27,14 @@ _LEAST_GAIN, _LEAST_GAIN_OF_REWEIGHTING = 0.003, 0.02
 def choose_settings(by_reach: Mapping[str, Lessons]) -> RidgeSettings:
     """Those with the least cross-validated error, given the same sites described at each reach."""
 
-    @cache
-    def kernel(reach: str, gamma: float, shell_weight: float) -> Doubles:
-        return gram(by_reach[reach], RidgeSettings(gamma, shell_weight))
+    @lru_cache(maxsize=4)
+    def kernel(shape: RidgeSettings) -> Doubles:
+        return gram(by_reach[shape.reach], shape)
 
     @cache
     def error(settings: RidgeSettings) -> float:
         lessons = by_reach[settings.reach]
-        own = kernel(settings.reach, settings.gamma, settings.shell_weight)
+        own = kernel(replace(settings, ridge=0, shared=0, reweightings=0))
         return lessons.error(cross_validated(own, lessons, settings))
 
     plain = _descend(RidgeSettings(), error)
