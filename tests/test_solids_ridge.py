@@ -61,6 +61,6 @@ def test_the_low_orders_are_the_columns_that_cubic_symmetry_cancels():
     assert (
         np.abs(row[kinds == Column.LOW_ORDER]).max()
         < 1e-8
-        < np.abs(row[kinds == Column.SOAP]).max()
+        < np.abs(row[kinds == Column.PLAIN]).max()
     )
     assert (kinds == Column.LOW_ORDER).sum() == 2 * 14 * 15 / 2

@@ -1,11 +1,11 @@
-"""The descriptor of a site in a crystal: periodic SOAP, and its bonded shells."""
+"""The descriptor of a site in a crystal: periodic SOAP, cations and bonded shells."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
-from itertools import combinations_with_replacement
+from itertools import accumulate, combinations_with_replacement
 from typing import Any, Self
 
 import numpy as np
@@ -14,10 +14,11 @@ from ase.data import covalent_radii
 from numpy.typing import NDArray
 
 from shiftdb.features.bonded_shells import SHELL_WEIGHTS, bonded_shells
+from shiftdb.features.cations import CATION_COLUMNS, cations, is_metal
 from shiftdb.features.crystal import HEAVIEST, Crystal, Ints
 
 # Raise when any descriptor changes; fitted models then ask to be trained again.
-DESCRIPTOR_VERSION = 3
+DESCRIPTOR_VERSION = 4
 
 REACHES = {"near": (5.0, 0.25, 2.5), "far": (6.5, 0.4, 3.5)}
 """In Å: SOAP's cut-off, the width of its atoms, and the distance at which they count half."""
@@ -25,11 +26,11 @@ REACHES = {"near": (5.0, 0.25, 2.5), "far": (6.5, 0.4, 3.5)}
 _RADIAL, _ANGULAR = 7, 7
 # Width grows with the square of the channels, so only common elements have one to themselves.
 _USUAL_CHANNELS, _MOST_CHANNELS, _COMMON_SHARE = 4, 6, 0.15
-_NON_METALS = [1, 2, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17, 18, 32, 33, 34, 35, 36, 52, 53, 54, 85, 86]
+_CATION_WEIGHT = 0.35
 
 
 class Column(IntEnum):
-    SOAP = 0
+    PLAIN = 0
     LOW_ORDER = 1
     """SOAP's l = 1 and 2: how lopsided the surroundings are, which may tell little."""
     SHELL = 2
@@ -62,19 +63,22 @@ class Describer:
         sizes = [_RADIAL * (_RADIAL + 1) // 2 if a == b else _RADIAL**2 for a, b in pairs]
         return np.concatenate([np.arange(_ANGULAR + 1).repeat(size) for size in sizes])
 
+    @property
+    def _cation_columns(self) -> int:
+        return CATION_COLUMNS if is_metal(self.leaders).any() else 0
+
     def kinds(self, width: int) -> Ints:
         """The `Column` of each column."""
-        kinds = np.full(width, Column.SHELL)
-        low = np.isin(self._orders, (1, 2))
-        kinds[: len(low)] = np.where(low, Column.LOW_ORDER, Column.SOAP)
-        return kinds
+        soap = np.where(np.isin(self._orders, (1, 2)), Column.LOW_ORDER, Column.PLAIN)
+        kinds = np.concatenate([soap, np.full(self._cation_columns, Column.PLAIN)])
+        return np.concatenate([kinds, np.full(width - len(kinds), Column.SHELL)])
 
     def blocks(self, width: int) -> list[tuple[slice, float]]:
-        """The columns of SOAP and of each shell, with their weights."""
-        soap = len(self._orders)
-        step = (width - soap) // len(SHELL_WEIGHTS)
-        shells = [slice(start, start + step) for start in range(soap, width, step)]
-        return [(slice(soap), 1.0), *zip(shells, SHELL_WEIGHTS, strict=True)]
+        """The columns of SOAP, of the cations and of each shell, with their weights."""
+        sizes = [len(self._orders), self._cation_columns]
+        sizes += [(width - sum(sizes)) // len(SHELL_WEIGHTS)] * len(SHELL_WEIGHTS)
+        parts = zip(accumulate(sizes), sizes, (1.0, _CATION_WEIGHT, *SHELL_WEIGHTS), strict=True)
+        return [(slice(end - size, end), weight) for end, size, weight in parts if size]
 
     def describe(self, crystal: Crystal, sites: Ints) -> NDArray[np.float32]:
         """The mean over each site's copies, so that it does not matter which comes first."""
@@ -84,14 +88,15 @@ class Describer:
         atoms = np.isin(crystal.sites, sites).nonzero()[0]
         soap = _engine(self).create(merged, centers=atoms.tolist())
         shells = bonded_shells(crystal, channels, len(leaders))[atoms]
-        values = np.hstack([soap, shells.reshape(len(atoms), -1)])
+        metals = [cations(crystal)[atoms]] if self._cation_columns else []
+        values = np.hstack([soap, *metals, shells.reshape(len(atoms), -1)])
         means = [values[crystal.sites[atoms] == site].mean(axis=0) for site in sites]
         return np.array(means, np.float32)
 
     def _channels(self) -> Ints:
         """By atomic number: the leader nearest in size, and in being a metal or not."""
         numbers = np.arange(HEAVIEST + 1)
-        traits = covalent_radii[numbers] + 10 * np.isin(numbers, _NON_METALS)
+        traits = covalent_radii[numbers] + 10 * is_metal(numbers)
         nearest: Ints = np.abs(traits[:, None] - traits[list(self.leaders)]).argmin(axis=1)
         nearest[list(self.leaders)] = range(len(self.leaders))
         return nearest

@@ -19,7 +19,7 @@ _CHOICES: dict[str, list[Any]] = {
     "gamma": [0.03, 0.1, 0.3, 1],
     "reach": list(REACHES),
 }
-_REWEIGHTINGS = 3
+_REWEIGHTINGS = 5
 # A smaller gain is chance. Reweighting multiplies the time, so it must gain more.
 _LEAST_GAIN, _LEAST_GAIN_OF_REWEIGHTING = 0.003, 0.02
 
