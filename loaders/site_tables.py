@@ -47,15 +47,26 @@ def read_cells(path: Path) -> Cells:
     cells: Cells = defaultdict(list)
     for row in _rows(path, ["name"]):
         name = row.pop("name")
-        for text in row.values():
+        for text in _in_order(row):
             cells[name] += re.findall(r"[^\s,;\[\]]+" if "[" in text else r"\S+", text)
     return cells
+
+
+def _in_order(row: Row) -> list[str]:
+    """By headings such as `ax`, `c12` or `x1`; as they stand if the headings say nothing."""
+    for pattern, step in ((r"[abcxyz]?[xyz]|[abc][123]|\D*\d[\dxyz]", 1), (r"[xyz][123]", -1)):
+        keys = [key for key in row if re.fullmatch(pattern, key)]
+        if len(keys) == 9 or sorted(keys) == ["x", "y", "z"]:
+            return [row[key] for key in sorted(keys, key=lambda key: key[::step])]
+    return list(row.values())
 
 
 def site_entries(path: Path, cells: Cells, column: str | None) -> Iterator[Entry]:
     value = _key(column or "shielding")
     structures = defaultdict(list)
     for row in _rows(path, ["name", "element", "x", "y", "z", value]):
+        if not row["name"]:
+            raise InputError(f"{path} has a row without a name, so a structure may lack an atom")
         structures[row["name"]].append([row[key] for key in ("element", "x", "y", "z", value)])
     for name, rows in structures.items():
         yield Entry(partial(_atoms, name, rows, cells.get(name, []), column or "sigma_iso"), name)

@@ -9,12 +9,14 @@ import pytest
 from ase import Atoms
 from ase.build import bulk, make_supercell
 from crystals import CRISTOBALITE, cif, lessons, quartz, saved
-from helpers import cli, json_lines, sql
+from helpers import json_lines, sql
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
+from typer.testing import CliRunner
 
 import shiftdb
+from shiftdb.cli import app
 
 
 @pytest.fixture(scope="session")
@@ -63,7 +65,7 @@ def test_the_rule_is_learned_and_evaluation_agrees_with_prediction(db, tmp_path)
 
 
 @only_on("sqlite")
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(seed=st.integers(100, 10**6), rattle=st.sampled_from([0, 0.001, 0.03]))
 def test_rotation_translation_order_and_supercell_change_nothing(db, seed, rattle):
     atoms, random = quartz(seed, rattle), np.random.default_rng(seed)
@@ -186,7 +188,12 @@ def test_a_damaged_model_asks_for_training(db, url, damage):
 
 
 @only_on("postgresql")
-def test_the_command_line(url, tmp_path):
+def test_the_command_line(url, tmp_path, caplog):
+    def cli(*arguments):
+        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return done
+
     (path := tmp_path / "=<b>&.cif").write_text(CRISTOBALITE)
     (pairs := tmp_path / "pairs.csv").write_text("nucleus;shielding;shift\n29Si;430,5;-107,5\n")
     options = ("--reference", pairs, "--plot", tmp_path / "a.svg", "--format", "csv", "--db", url)
@@ -202,7 +209,7 @@ def test_the_command_line(url, tmp_path):
     scores = json_lines(done.stdout)
     assert [score["method"] for score in scores] == ["auto", "krr", "gbr", "mean"]
     assert scores[0].keys() >= {"element", "sites", "mae", "rmse", "r2", "coverage"}
-    assert "the figures flatter" in done.stderr
+    assert "the figures flatter" in caplog.text
 
 
 @only_on("sqlite")

@@ -79,11 +79,14 @@ def solids(tmp_path):
 def test_a_pair_of_tables_gives_the_same_structures(solids, tmp_path, mark, point, width):
     structures = lessons(2)
     sites = [["", "x", "y", "z", "Sigma iso (ppm)", "Element", "Zeolite"]]
-    cells = [["zeolite", *(f"c{n}" for n in range(width))]]
+    cells = [["zeolite", *(f"c{n}" for n in range(3))]]
+    if width == 9:
+        cells = [["zeolite", *(vector + axis for vector in "abc" for axis in "xyz")]]
     for atoms in structures:
         name, values = atoms.info["name"], atoms.arrays["sigma_iso"].round(8)
         sites += [[a.index, *a.position, values[a.index], a.symbol, name] for a in atoms]
         cells += [[name, *row] for row in atoms.cell[:].reshape(-1, width)]
+    cells = [row[::-1] for row in cells] if width == 9 else cells
     sites.append([0, 0, 0, 0, 1, "Si", "lost"])
     tables = [
         written(

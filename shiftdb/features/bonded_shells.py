@@ -7,6 +7,7 @@ import numpy as np
 from ase.data import covalent_radii
 from scipy import sparse
 
+from shiftdb.errors import InputError
 from shiftdb.features.crystal import Crystal, Doubles, Ints, Pairs
 
 SHELL_WEIGHTS = (0.5, 0.5, 0.4, 0.3, 0.2)
@@ -14,6 +15,7 @@ SHELL_WEIGHTS = (0.5, 0.5, 0.4, 0.3, 0.2)
 
 # Lengths are in sums of covalent radii. A bond fades out, so that the descriptor is smooth.
 _FULL_BOND, _NO_BOND = 1.15, 1.35
+_MOST_BONDS_PER_ATOM = 60
 _LENGTHS, _LENGTH_WIDTH = np.linspace(0.8, 1.1, 5), 0.06
 _ANGLES, _ANGLE_WIDTH = np.radians(np.linspace(60, 180, 7)), np.radians(17)
 
@@ -21,7 +23,8 @@ _ANGLES, _ANGLE_WIDTH = np.radians(np.linspace(60, 180, 7)), np.radians(17)
 def bonded_shells(crystal: Crystal, channels: Ints, channel_count: int) -> Doubles:
     """By atom and shell: the bond lengths and angles of that shell's atoms, summed by channel."""
     bonds, strengths, lengths = _bonds(crystal)
-    count = len(strengths)
+    if (count := len(strengths)) > _MOST_BONDS_PER_ATOM * len(crystal):
+        raise InputError(f"the atoms of {crystal.name} are too crowded; give lengths in Å")
     leaving = sparse.csr_array((strengths, (bonds.first, np.arange(count))), (len(crystal), count))
     member = np.eye(channel_count)[channels]
     smeared = _smeared(lengths, _LENGTHS, _LENGTH_WIDTH)
