@@ -1,10 +1,13 @@
 """Gradient boosting: one set of trees for each fold, whose mean is the prediction."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shiftdb.distribution import Floats
 from shiftdb.features.crystal import Doubles, Ints
@@ -13,6 +16,7 @@ from shiftdb.solids.lessons import Lessons
 from shiftdb.solids.space import Vectors
 
 _LEAVES = (8, 31)
+_TUNING_FOLDS = 2  # enough to choose between two sizes
 _ROUNDS = 400
 _COMPONENTS = 32
 _SETTINGS = {
@@ -49,24 +53,33 @@ class Boosting:
 
 def fit_boosting(lessons: Lessons, leaves: int) -> tuple[Boosting, Doubles]:
     """Also gives each site's prediction by the trees that were fitted without its fold."""
-    import lightgbm
-
-    inputs = _inputs(lessons.vectors, lessons.kinds)
-    smallest_leaf = int(np.clip(len(lessons) // 20, 1, 5))
-    settings = _SETTINGS | {"num_leaves": leaves, "min_data_in_leaf": smallest_leaf}
-    rounds = min(_ROUNDS, 50 + len(lessons))
     held_out, texts = np.zeros(len(lessons)), []
-    for fold in np.unique(lessons.folds):
-        used = lessons.folds != fold
-        data = lightgbm.Dataset(inputs[used], lessons.values[used])
-        booster = lightgbm.train(settings, data, rounds)
-        held_out[~used] = booster.predict(inputs[~used], num_threads=1)
+    for own, booster, predicted in _by_fold(lessons, leaves):
+        held_out[own] = predicted
         texts.append(booster.model_to_string())
     return Boosting(leaves, lessons.kinds, tuple(texts)), held_out
 
 
 def choose_leaves(lessons: Lessons) -> int:
-    return min(_LEAVES, key=lambda leaves: lessons.error(fit_boosting(lessons, leaves)[1]))
+    def error(leaves: int) -> float:
+        trials = islice(_by_fold(lessons, leaves), _TUNING_FOLDS)
+        return sum(np.abs(lessons.values[own] - found).sum().item() for own, _, found in trials)
+
+    return min(_LEAVES, key=error)
+
+
+def _by_fold(lessons: Lessons, leaves: int) -> Iterator[tuple[NDArray[np.bool_], Any, Any]]:
+    """Each fold's sites, trees fitted to the others, and their predictions for the fold."""
+    import lightgbm
+
+    inputs = _inputs(lessons.vectors, lessons.kinds)
+    smallest_leaf = int(np.clip(len(lessons) // 20, 1, 5))
+    settings = _SETTINGS | {"num_leaves": leaves, "min_data_in_leaf": smallest_leaf}
+    for fold in np.unique(lessons.folds):
+        own = lessons.folds == fold
+        data = lightgbm.Dataset(inputs[~own], lessons.values[~own])
+        booster = lightgbm.train(settings, data, min(_ROUNDS, 50 + len(lessons)))
+        yield own, booster, booster.predict(inputs[own], num_threads=1)
 
 
 def _inputs(vectors: Vectors, kinds: Ints) -> Floats:

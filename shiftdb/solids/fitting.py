@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 from itertools import islice
 
 import numpy as np
@@ -11,6 +11,7 @@ from shiftdb.distribution import Floats
 from shiftdb.errors import InputError
 from shiftdb.features.crystal import Crystal, Doubles, Ints
 from shiftdb.features.periodic import REACHES, Describer
+from shiftdb.predict.error_model import ErrorModel
 from shiftdb.solids.boosting import choose_leaves, fit_boosting
 from shiftdb.solids.intervals import Nearest, fit_error_model
 from shiftdb.solids.lessons import Lessons
@@ -86,12 +87,17 @@ def fit_element(
     nearest = Nearest.in_other_folds(vectors, lessons.folds)
     farthest = float(np.quantile(nearest.distances[:, 0], _INSIDE, method="higher"))
     best = min(_SHARES.tolist(), key=lambda share: lessons.error(blend(share)))
-    fits = {}
-    for method, share in {"auto": best, **FIXED_SHARES}.items():
+
+    @cache
+    def error_model(share: float) -> ErrorModel:
         errors = values - blend(share)
         estimate = nearest.estimate(blend(share), values, nearest.distances[:, 0] > farthest)
+        return fit_error_model(estimate, nearest.pick(errors), errors)
+
+    fits = {}
+    for method, share in {"auto": best, **FIXED_SHARES}.items():
         seconds = ridge_seconds * (method != "gbr") + boosting_seconds * (method != "krr")
-        fits[method] = Fit(share, fit_error_model(estimate, nearest.pick(errors), errors), seconds)
+        fits[method] = Fit(share, error_model(share), seconds)
     progress(stage, 4, 4)
     solids, atoms = lessons.solids, np.concatenate(list(sites.values()))
     held_out = np.column_stack([by_ridge, by_boosting])

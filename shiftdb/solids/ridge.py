@@ -20,7 +20,7 @@ from shiftdb.solids.space import Vectors
 
 BLOCK = 10_000
 _REGION_SHARE = 0.75
-_ROWS_AT_ONCE = 512
+_ROWS_AT_ONCE = 16  # so that the steps stay in the cache
 
 
 @dataclass(frozen=True)
