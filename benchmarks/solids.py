@@ -1,6 +1,6 @@
 """`solids train` on the crystals, against scikit-learn on the same vectors. Prints JSON Lines.
 
-Default gradient boosting takes about half an hour here. With `--trees N` only the first N of its 100
+Default gradient boosting takes about half an hour. With `--trees N` only the first N of its 100
 trees are timed, and its error is that of scikit-learn's binned version with the same settings.
 """
 

@@ -149,7 +149,7 @@ def test_a_bad_structure_is_reported_and_the_rest_are_kept(solids, tmp_path, fra
         ("a.xyz.gz", gzip.compress(GOOD.encode())[:-12], 0, "gzip"),
         ("a.magres", magres(quartz())[:-200], 0, "shieldings"),
         ("a.magres", "hello", 0, "cannot read"),
-        ("a.magres.gz", gzip.compress((b" " * 10**6 + b"\n") * 21), 0, "over 20 MB"),
+        ("a.magres", (" " * 10**6 + "\n") * 21, 0, "over 20 MB"),
         ("a.docx", "hello", 0, "no format that ASE knows"),
     ],
     ids=lambda value: str(value)[:12],
