@@ -74,10 +74,10 @@ def features(db, client, url, folder):
         ("hose", HOSE, f"SELECT molecule_id FROM hose_code WHERE radius = 3 AND code = '{HOSE}'"),
         ("identifier", "10006288", "SELECT * FROM usable_shift WHERE source_id = '10006288'"),
     ):
-        question = {key: text, "limit": 1000}
+        question, option = {key: text, "limit": 1000}, key.replace("identifier", "id")
         yield (
             f"search {key}",
-            everywhere("search", [f"--{key}", text, "--limit", 1000], query, **question),
+            everywhere("search", [f"--{option}", text, "--limit", 1000], query, **question),
         )
     count = partial(sql, url, "SELECT nucleus, count(*) FROM usable_shift GROUP BY 1")
     yield "status", (command("status"), db.status, None, count)

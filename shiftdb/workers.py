@@ -56,17 +56,22 @@ class Workers:
         if self.jobs is not None and self.jobs < 1:
             raise InputError("jobs must be at least 1")
 
-    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """An input error is raised after the results of the items before it."""
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], *, fewest: int = 2
+    ) -> Iterator[Result]:
+        """With less than `fewest` items, starting processes would not pay.
+
+        An input error is raised after the results of the items before it.
+        """
         errors: list[InputError] = []
         items = _until_error(items, errors)
-        first = list(islice(items, 2))
+        first = list(islice(items, fewest))
         if self.scheduler and first:
             from shiftdb.cluster import cluster
 
             with cluster(self.scheduler, function) as (executor, slots, remote):
                 yield from _in_parallel(executor, slots, remote, chain(first, items))
-        elif len(first) < 2 or self.count() == 1:
+        elif len(first) < fewest or self.count() == 1:
             yield from map(function, chain(first, items))
         else:
             yield from _in_parallel(self._executor(), self.count(), function, chain(first, items))

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import psycopg
 import pytest
 from helpers import EXAMPLES, cli, json_lines, record, sql, values, write
@@ -57,6 +60,19 @@ def test_undo_walks_back_through_every_kind_of_edit(db, url):
         assert rows(url) == state
     with pytest.raises(shiftdb.InputError, match="no such edit"):
         db.undo()
+
+
+def test_statements_of_one_millisecond_are_separate_changes(new_database):
+    with shiftdb.open(url := new_database("sqlite")) as db:
+        db.ingest(EXAMPLES, with_3d=False)
+        first = rows(url)
+        with closing(sqlite3.connect(url)) as connection:
+            edit = f"UPDATE shift SET ppm = ppm + 1 WHERE spectrum_id = {ACETONE};"
+            connection.executescript(f"BEGIN; {edit * 20} COMMIT;")
+        assert sql(url, "SELECT count(*) FROM edit_log GROUP BY change_id") == [(3,)] * 20
+        for _ in range(20):
+            db.undo()
+        assert rows(url) == first
 
 
 def test_undo_does_not_overwrite_a_later_edit(db, url):

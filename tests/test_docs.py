@@ -1,14 +1,96 @@
+import json
 import re
+import shlex
 from pathlib import Path
 
+import crystals
 import pytest
-from helpers import record, sql, write
+import typer.main
+from helpers import EXAMPLES, cli, record, serving, sql, values, write
+
+import shiftdb
+from shiftdb.cli import app
 
 DOCS = Path(__file__).parents[1] / "docs"
 
 
 def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (DOCS / page).read_text(encoding="utf-8"), re.S)
+
+
+def commands(page, *names):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    split = (shlex.split(line, comments=True) for line in lines)
+    return [words[1:] for words in split if words[:1] == ["shiftdb"] and words[1] in names]
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A user's folder, with the default database in it."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SHIFTDB_URL", str(tmp_path / "db"))
+    return tmp_path
+
+
+def test_the_readme_commands_run(home):
+    with shiftdb.open() as db:
+        db.ingest(EXAMPLES, with_3d=False)
+    predict, verify, search = commands("../README.md", "predict", "verify", "search")
+    assert "acetic acid" in cli(*predict).stdout and (home / "aspirin.svg").exists()
+    assert "DP5" in cli(*verify).stdout and (home / "report.html").exists()
+    assert "vanillin" in cli(*search).stdout.splitlines()[1]
+
+
+def test_the_example_of_a_labs_table_loads(home):
+    (table,) = (text for text in blocks("formats.md", "") if text.startswith("id,"))
+    with shiftdb.open() as db:
+        db.ingest(write(home, table, name="lab.csv"), with_3d=False)
+        ethanol = db.predict("CCO")
+    assert (values(ethanol)[0], values(ethanol, "1H")[1]) == ([18.4], [3.72])
+
+
+def test_the_examples_for_solids_run(home):
+    structures = crystals.lessons(15)
+    crystals.saved(home / "train.extxyz.gz", structures[:12])
+    crystals.saved(home / "test.extxyz.gz", structures[12:])
+    crystals.saved(home / "x.cif", crystals.quartz())
+    (example,), (query,) = blocks("solids.md", "python"), blocks("solids.md", "sql")
+    exec(example, names := {})
+    assert names["site"].shift == pytest.approx(-107, abs=3)
+    assert sql(str(home / "db"), query)
+
+
+def test_the_request_in_the_deployment_page_is_answered(home):
+    shiftdb.open().close()
+    route, body = re.search(
+        r"curl [\d.:]+(\S+) --json '(.*)'", blocks("deployment.md", "sh")[1]
+    ).groups()
+    with serving(home / "db") as client:
+        shifts = client.post(route, json=json.loads(body)).json()["shifts"]
+    assert shifts[0]["shift"] == pytest.approx(14.3, abs=0.5)
+
+
+def test_every_command_and_option_is_documented():
+    def names(group):
+        for name, command in group.commands.items():
+            yield name
+            yield from (min(p.opts) for p in command.params if p.opts[0].startswith("-"))
+            if hasattr(command, "commands"):
+                yield from names(command)
+
+    quoted = re.findall(r"`[^`\n]+`", "".join(p.read_text("utf-8") for p in DOCS.glob("*.md")))
+    assert set(names(typer.main.get_command(app))) <= set(re.findall(r"[\w-]+", " ".join(quoted)))
+
+
+def test_every_link_between_pages_leads_somewhere():
+    for page in (DOCS.parent / "README.md", *DOCS.glob("*.md")):
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8").lower(), re.M)
+                slugs = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
+                assert anchor in slugs, (page, name, anchor)
 
 
 def test_the_library_example_runs(url, monkeypatch):

@@ -19,6 +19,7 @@ def names(hits):
         ({"formula": "O2 N4 C8 H10"}, "caffeine"),
         ({"name": "CAFF"}, "caffeine"),
         ({"identifier": "RYYVLZVUVIJVGH"}, "caffeine"),
+        ({"identifier": "RYYVLZVUVIJVGH-UHFFFAOYSA-N"}, "caffeine"),
         ({"identifier": "10008701"}, "ethyl benzoate"),
         ({"hose": "C-2;%NC(//)"}, "acetonitrile"),
         ({"substructure": "c1ccccc1", "nucleus": "19F"}, "fluorobenzene"),
@@ -48,6 +49,14 @@ def test_a_marked_atom_gives_its_shifts(url):
     found = sorted(shift["ppm"] for hit in json_lines(done.stdout) for shift in hit["shifts"])
     assert found == [54.6, 55.4, 55.46, 55.6, 56.1]
     assert "median" in cli("search", "--substructure", "[CH3:1]OC1=CC=CC=C1", "--db", url).stdout
+
+
+def test_a_marked_atom_is_found_in_over_a_thousand_matches(empty, tmp_path):
+    carbinols = {2 * unit + 1: 70 + unit / 10 for unit in range(40)}
+    polyol = record("C" + "C(O)" * 40 + "N", "1", C=carbinols)
+    empty.ingest(write(tmp_path, polyol), with_3d=False)
+    (hit,) = empty.search(substructure="[CH1:1].[OH]")
+    assert {shift["atom"]: shift["ppm"] for shift in hit.shifts} == carbinols
 
 
 def test_filters_combine_and_new_data_is_found_at_once(db, tmp_path):

@@ -103,16 +103,20 @@ def _sqlite() -> None:
                 CREATE TRIGGER {table}_{operation.lower()}_guard_{number}
                 BEFORE {operation} ON {table} WHEN {NOT_LOADING} AND ({condition})
                 BEGIN SELECT RAISE(ABORT, '{message}'); END""")
-    # 'now' stands still during one statement, so it groups that statement's rows.
-    stamp = (
-        "CAST(round((julianday('now') - 2440587.5) * 86400000) AS INTEGER), "
-        "strftime('%Y-%m-%d %H:%M:%f', 'now'), NULL"
-    )
+    # SQLite does not number statements. But within one, 'now' stands still, and total_changes()
+    # grows only by what the triggers write.
+    op.execute("CREATE TABLE last_edit (change_id INTEGER, time REAL, changes INTEGER)")
+    op.execute("INSERT INTO last_edit VALUES (0, 0, 0)")
+    begin = """UPDATE last_edit SET change_id = change_id + 1
+        WHERE time <> julianday('now') OR changes <> total_changes();"""
+    end = "UPDATE last_edit SET time = julianday('now'), changes = total_changes() + 1;"
+    stamp = "(SELECT change_id FROM last_edit), strftime('%Y-%m-%d %H:%M:%f', 'now'), NULL"
     for table, operation in LOGGED:
         op.get_bind().exec_driver_sql(f"""
             CREATE TRIGGER {table}_{operation.lower()}_log AFTER {operation} ON {table}
             WHEN {NOT_LOADING} BEGIN
-            {_advance("hex(randomblob(8))")} {_log(table, operation, stamp, _sqlite_json)}
+            {begin} {_advance("hex(randomblob(8))")}
+            {_log(table, operation, stamp, _sqlite_json)} {end}
             END""")
 
 

@@ -1,5 +1,7 @@
 """What curators and searches need: findings, undoing, fingerprints and views."""
 
+import re
+
 from alembic import op
 
 from shiftdb.migrations.ddl import Big, Blob, Real, Text, column, create_views, link
@@ -104,4 +106,10 @@ def upgrade() -> None:
         column("mol", Blob, "RDKit's binary form of smiles, which is quick to read."),
         comment="What structure searches scan.",
     )
-    create_views(VIEWS)
+    views = dict(VIEWS)
+    if op.get_bind().dialect.name == "sqlite":
+        # Before 3.38, SQLite would refuse the whole file for one ->> in a view.
+        comment, query = views["edit_history"]
+        query = re.sub(r"(\w+) ->> '(\w+)'", r"json_extract(\1, '$.\2')", query)
+        views["edit_history"] = comment, query
+    create_views(views)

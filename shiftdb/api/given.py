@@ -3,15 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from rdkit import Chem
 
 from shiftdb.errors import InputError
 from shiftdb.loaders.structures import structure_texts
-
-if TYPE_CHECKING:
-    pass
 
 PathLike = str | os.PathLike[str]
 Given: TypeAlias = str | Chem.Mol | Path

@@ -1,6 +1,6 @@
 """An open database, and what its methods share."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from shiftdb.api.given import PathLike
 from shiftdb.predict.knowledge import Knowledge
@@ -8,9 +8,6 @@ from shiftdb.predict.predictor import Predictor
 from shiftdb.store import schema
 from shiftdb.store.connection import Store
 from shiftdb.workers import Workers
-
-if TYPE_CHECKING:
-    pass
 
 
 class Opened:

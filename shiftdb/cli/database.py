@@ -83,7 +83,7 @@ def status(form: Output = Format.table, db: Db = None) -> None:
         lines = value if isinstance(value, tuple) else [value]
         rows += [{"item": name.replace("_", " "), "value": line} for line in lines if line != ""]
     output.print_rows(rows, form)
-    if not facts["molecules"]:
+    if not facts["molecules"] and not facts["solids"]:
         console.note("The database is empty: load data with `shiftdb ingest nmrshiftdb2`.")
 
 

@@ -31,6 +31,12 @@ def _known_solvent(text: str | None) -> str | None:
         raise typer.BadParameter(str(error)) from None
 
 
+def _svg_name(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() != ".svg":
+        raise typer.BadParameter("the picture is SVG, so its name must end in .svg")
+    return path
+
+
 Db = Annotated[
     str | None,
     typer.Option(
@@ -51,6 +57,10 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Featurise on this Dask scheduler's workers.")
 ]
 No3D = Annotated[bool, typer.Option("--no-3d", help="Leave out conformers, SOAP and FCHL.")]
+Plot = Annotated[
+    Path | None, typer.Option(metavar="FILE.svg", help="Also draw the result.", callback=_svg_name)
+]
+MOST_PLOTTED = 20
 STRUCTURE_HELP = "A SMILES, an InChI, or a .mol, .sdf, .sd or .smi file, also gzipped."
 
 

@@ -60,6 +60,7 @@ def print_batch(
     for_people: Callable[[Any], None],
     *,
     strict: bool,
+    credit: bool = True,
 ) -> None:
     """Print results as they come, report the failures among them, and set the exit status."""
     from shiftdb.results import Failure
@@ -83,7 +84,7 @@ def print_batch(
                 for_people(result)
     if not counts:
         raise InputError(f"there is no {noun} in the input")
-    if counts[False]:
+    if counts[False] and credit:
         print_notice()
     fail_if(not counts[False] or (strict and counts[True] > 0))
 

@@ -11,6 +11,7 @@ import typer
 import shiftdb
 from shiftdb.cli import console, output
 from shiftdb.cli.options import (
+    MOST_PLOTTED,
     STRUCTURE_HELP,
     Db,
     Format,
@@ -18,6 +19,7 @@ from shiftdb.cli.options import (
     Method,
     Nuclei,
     Output,
+    Plot,
     Scheduler,
     Solvent,
     Space,
@@ -27,14 +29,11 @@ from shiftdb.cli.options import (
 
 app = typer.Typer()
 
-MOST_PLOTTED = 20
 _COLUMNS = (
     *("index", "name", "smiles", "nucleus", "atom", "shift", "low", "high", "method", "count"),
     *("paired", "outside", "effective_sample_size", "error"),
 )
 _DEMO = "CCOC(=O)c1ccc(OC)cc1 ethyl 4-methoxybenzoate"
-
-Plot = Annotated[Path | None, typer.Option(metavar="FILE.svg", help="Also draw the result.")]
 
 
 @app.command()
@@ -70,7 +69,6 @@ def predict(
     from shiftdb.cli.tables import print_prediction
     from shiftdb.results import Prediction
 
-    _check_plot(plot)
     with shiftdb.open(db, jobs=jobs, scheduler=scheduler) as database:
         results = database.predict_many(
             structures_from(structures),
@@ -129,15 +127,9 @@ def evaluate(
     """Compare the methods' accuracy and coverage, by nucleus and atom class."""
     if bool(file) == cross_validate:
         raise typer.BadParameter("give either FILE or --cross-validate")
-    _check_plot(plot)
     with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
         methods = [name.value for name in method or ()]
         result = database.evaluate(file, methods=methods, nucleus=nucleus, progress=progress)
     output.print_rows(result.rows(), form)
     if plot:
         plot.write_text(result.svg(), encoding="utf-8")
-
-
-def _check_plot(path: Path | None) -> None:
-    if path and path.suffix.lower() != ".svg":
-        raise typer.BadParameter("the picture is SVG, so its name must end in .svg")

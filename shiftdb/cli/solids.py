@@ -10,8 +10,7 @@ import typer
 
 import shiftdb
 from shiftdb.cli import console, output
-from shiftdb.cli.options import Db, Format, Jobs, Output, Strict
-from shiftdb.cli.predicting import MOST_PLOTTED, Plot, _check_plot
+from shiftdb.cli.options import MOST_PLOTTED, Db, Format, Jobs, Output, Plot, Strict
 
 if TYPE_CHECKING:
     from shiftdb.solids.results import SolidPrediction
@@ -100,7 +99,6 @@ def predict(
     """Predict each distinct site, with a 90% interval and the nearest stored sites."""
     from shiftdb.solids.results import SolidPrediction
 
-    _check_plot(plot)
     with shiftdb.open(db, jobs=jobs) as database:
         results = database.solids.predict_many(
             files,
@@ -115,7 +113,8 @@ def predict(
             from shiftdb.draw.solid import solid_svg
 
             plot.write_text(solid_svg(drawn), encoding="utf-8")
-        output.print_batch(chain(first, results), "structure", form, _COLUMNS, _show, strict=strict)
+        results = chain(first, results)
+        output.print_batch(results, "structure", form, _COLUMNS, _show, strict=strict, credit=False)
 
 
 @app.command()

@@ -3,12 +3,10 @@
 Every fit is pulled toward the values in use, so a small database moves them little.
 """
 
-from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import minimize
 
 from shiftdb.artefacts.files import Artefact
 from shiftdb.artefacts.index import VectorIndex, indexed
@@ -19,13 +17,16 @@ from shiftdb.observations import classes_of
 from shiftdb.predict import neighbours
 from shiftdb.predict.atoms import Atoms
 from shiftdb.predict.calibration import Calibration, Weighting
-from shiftdb.predict.error_model import ErrorModel, Estimate
+from shiftdb.predict.error_fitting import (
+    COVERAGE,
+    FEWEST_ERRORS,
+    Outcome,
+    Vector,
+    fit_errors,
+    minimise_near,
+)
 from shiftdb.predict.methods import Blend, Learned, Method, Retrieval, Tree
-from shiftdb.predict.signals import INTERVAL
 
-Vector = NDArray[np.float64]
-
-FEWEST_SHIFTS = 40
 _MOST_SHIFTS, _MOST_LEARNED_SHIFTS = 3000, 9000
 # Intervals must also hold in a smaller database: one molecule in so many, with its say in the fit.
 _THINNED = ((8, 0.5), (128, 0.25))
@@ -33,8 +34,6 @@ _EMPTY = (0, 0.25)
 # A fit to fewer molecules follows their accidents.
 _FEWEST_UNSEEN = 100
 _UNIT_PER_MEDIAN = 1.7  # as measured for 13C
-_PULL = 2.0
-_COVERAGE = INTERVAL[1] - INTERVAL[0]
 
 
 @dataclass(frozen=True)
@@ -46,7 +45,7 @@ class _Trial:
 def calibrate(method: Method, encoder: Encoder) -> Calibration:
     """Empty if the method has too few shifts to be fitted to."""
     positions = _sample(method, encoder)
-    if len(positions) < FEWEST_SHIFTS:
+    if len(positions) < FEWEST_ERRORS:
         return Calibration()
     key = f"{method.name} {method.reference.nucleus}"
     atoms = method.stored_atoms(positions)
@@ -69,13 +68,17 @@ def calibrate(method: Method, encoder: Encoder) -> Calibration:
             _Trial(replace(trial.method, calibration=updated), trial.share) for trial in trials
         ]
     estimates = [trial.method.estimate(atoms)[0] for trial in trials]
-    if np.isfinite(estimates[0].ppm).sum() < FEWEST_SHIFTS:
+    if np.isfinite(estimates[0].ppm).sum() < FEWEST_ERRORS:
         return Calibration()
-    fitted.error_models[key] = _fit_errors(trials, estimates, observed, counts)
+    outcomes = [
+        Outcome(own, t.method.residuals(own.neighbours), observed - own.ppm, t.share * counts)
+        for t, own in zip(trials, estimates, strict=True)
+    ]
+    fitted.error_models[key] = fit_errors(method.error_model, outcomes)
     if isinstance(method, Blend):
-        typical = np.quantile(np.abs(observed - estimates[0].ppm), _COVERAGE)
-        if len(gaps := _repeat_gaps(method.reference)) >= FEWEST_SHIFTS:
-            ratio = np.quantile(gaps, _COVERAGE) / typical
+        typical = np.quantile(np.abs(observed - estimates[0].ppm), COVERAGE)
+        if len(gaps := _repeat_gaps(method.reference)) >= FEWEST_ERRORS:
+            ratio = np.quantile(gaps, COVERAGE) / typical
             fitted.repeatability[method.reference.nucleus] = float(np.clip(ratio, 0.3, 1))
     return fitted
 
@@ -111,17 +114,6 @@ def _thinned(method: Method, stride: int) -> Method:
     return replace(method, reference=smaller)
 
 
-def _minimise(total_loss: Callable[[Vector], float], start: Vector, size: float) -> Vector:
-    def objective(point: Vector) -> float:
-        return (total_loss(point) + _PULL * float(((point - start) ** 2).sum())) / size
-
-    bounds = [(value - 5, value + 5) for value in start]
-    # The step is large because the losses are computed in single precision.
-    options = {"eps": 2e-3, "maxiter": 30, "ftol": 1e-5}
-    best: Vector = minimize(objective, start, method="L-BFGS-B", bounds=bounds, options=options).x
-    return best
-
-
 def _fit_weighting(
     trials: list[_Trial], atoms: Atoms, observed: Floats, counts: Vector
 ) -> Weighting:
@@ -149,48 +141,7 @@ def _fit_weighting(
 
     unit = max(error(start[:free]) / counts.sum(), 1e-6)
     # Relative errors: a hundredth of the total is worth as much as it would be for 13C.
-    return weighting(_minimise(lambda point: error(point) / unit, start[:free], counts.sum() / 10))
-
-
-def _fit_errors(
-    trials: list[_Trial], estimates: list[Estimate], observed: Floats, counts: Vector
-) -> ErrorModel:
-    cases = [
-        (
-            trial.share,
-            estimate,
-            trial.method.residuals(estimate.neighbours),
-            observed - estimate.ppm,
-        )
-        for trial, estimate in zip(trials, estimates, strict=True)
-    ]
-    before = trials[0].method.error_model
-    unit = max(float(np.nanmean(np.abs(cases[0][3]))), 1e-3)
-    positives = np.log([before.sigma, before.prior_weight, before.bandwidth, before.stretch])
-    start = np.array([*positives, before.intercept, *before.slopes])
-
-    def model(point: Vector) -> ErrorModel:
-        sigma, prior, bandwidth, stretch = np.exp(point[:4]).tolist()
-        return ErrorModel(
-            unit, sigma, prior, bandwidth, stretch, point.item(4), tuple(point[5:].tolist())
-        )
-
-    def surprise(point: Vector) -> float:
-        return sum(
-            -share
-            * float(np.nansum(counts * np.log(model(point).distributions(e, r).density(errors))))
-            for share, e, r, errors in cases
-        )
-
-    best = _minimise(surprise, start, counts.sum())
-    # The likelihood cares for the bulk; the interval's ends are then set by counting.
-    _, estimate, residuals, errors = cases[0]
-    low, high = model(best).distributions(estimate, residuals).quantiles(INTERVAL)
-    needed = np.where(errors < 0, errors / np.minimum(low, -1e-6), errors / np.maximum(high, 1e-6))
-    known = np.isfinite(needed)
-    factor = np.quantile(needed[known], _COVERAGE, weights=counts[known], method="inverted_cdf")
-    best[4] += np.log(np.clip(factor, 0.2, 5)) * known.sum() / (known.sum() + FEWEST_SHIFTS)
-    return model(best)
+    return weighting(minimise_near(start[:free], lambda at: error(at) / unit, counts.sum() / 10))
 
 
 def _repeat_gaps(reference: Reference) -> Floats:

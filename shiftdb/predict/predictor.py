@@ -29,8 +29,9 @@ from shiftdb.results import Failure, Prediction, Shift
 from shiftdb.solvents import parse_solvent, solvent_code
 from shiftdb.workers import Workers, chunks
 
-# By `rough_size`: about 250 drug-sized molecules, or 25 to embed.
-_CHUNK_SIZE, _CHUNK_SIZE_3D = 8000, 800
+# The `rough_size` of a chunk (about 250 drug-sized molecules, or 25 to embed), and how many of
+# them repay the start of worker processes.
+_CHUNKS, _CHUNKS_3D = (8000, 5), (800, 2)
 # An element that the data lacks puts atoms up to this many bonds away outside the data.
 _FOREIGN_REACH = 3
 
@@ -79,9 +80,9 @@ class Predictor:
         needs = Needs(
             space, request.method in ("tree", "mixed"), request.leave_out, request.conformers
         )
-        limit = _CHUNK_SIZE_3D if request.method in ("soap", "fchl") else _CHUNK_SIZE
+        limit, fewest = _CHUNKS_3D if request.method in ("soap", "fchl") else _CHUNKS
         batches = chunks(enumerate(structures), limit, lambda item: rough_size(item[1]))
-        for query in workers.map(partial(featurise, needs), batches):
+        for query in workers.map(partial(featurise, needs), batches, fewest=fewest):
             results: list[Prediction | Failure] = [*query.failures]
             results += self._answer(query, request, plan, space)
             yield from sorted(results, key=lambda result: result.index)

@@ -28,6 +28,10 @@ _SIZE, _AT_ONCE = 2048, 10_000
 _WORDS = _SIZE // 64
 _MORGAN = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=_SIZE)
 
+_EVERY_MATCH = Chem.SubstructMatchParameters()
+# RDKit stops at 1,000 without a word, and the marked atoms of the rest would be missed.
+_EVERY_MATCH.uniquify, _EVERY_MATCH.maxMatches = False, 100_000
+
 
 def fingerprints_of(smiles: str) -> tuple[bytes, bytes, bytes]:
     """The pattern bits, the Morgan bits, and the molecule in binary."""
@@ -77,7 +81,7 @@ class Library:
         molecules = self.arrays["ids"][screened].tolist()
         for molecule, binary in zip(molecules, self._entries("mols", screened), strict=True):
             if (mol := Chem.Mol(binary)).HasSubstructMatch(query):
-                matches = mol.GetSubstructMatches(query, uniquify=False) if marked else ()
+                matches = mol.GetSubstructMatches(query, _EVERY_MATCH) if marked else ()
                 found[molecule] = sorted({match[atom] for match in matches for atom in marked})
         return found
 

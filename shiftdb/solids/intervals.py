@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from shiftdb.artefacts import ann
 from shiftdb.distribution import Floats
 from shiftdb.features.crystal import Doubles, Ints
+from shiftdb.predict.error_fitting import Outcome, fit_errors
 from shiftdb.predict.error_model import ErrorModel, Estimate
-from shiftdb.predict.signals import INTERVAL
 from shiftdb.solids.space import Vectors
 
 NEIGHBOURS = 16
 _NEAR = 1e-4  # squared distances below this count as equal
 _MOST_FITTED = 2000
-_PULL, _FEW = 2.0, 40
+_DISTANCE_SLOPE = 0.3
 
 
 @dataclass(frozen=True)
@@ -62,32 +62,17 @@ class Nearest:
 
 def fit_error_model(estimate: Estimate, residuals: Floats, errors: Doubles) -> ErrorModel:
     """`residuals` are those of each site's neighbours, and `errors` its own."""
-    from scipy.optimize import minimize
-
-    unit = max(float(np.abs(errors).mean()), 1e-3)
     some = slice(None, None, len(errors) // _MOST_FITTED + 1)
     sample = Estimate(*(getattr(estimate, field.name)[some] for field in fields(estimate)))
-    sigma = np.sqrt(np.median(estimate.distances[:, 0]) + _NEAR)
-    # The slope on distance turns about a typical site, so that it and the intercept are apart.
-    typical = float(np.median(estimate.traits))
-    start = np.array([*np.log([sigma, 2, 1, 0.3, 0.7]), 0, 0, 0, 0, 0.3])
-
-    def model(point: Doubles) -> ErrorModel:
-        sigma, prior, bandwidth, stretch = np.exp(point[:4]).tolist()
-        intercept, slopes = float(point[4] - point[-1] * typical), tuple(point[5:].tolist())
-        return ErrorModel(unit, sigma, prior, bandwidth, stretch, intercept, slopes)
-
-    def surprise(point: Doubles) -> float:
-        density = model(point).distributions(sample, residuals[some]).density(errors[some])
-        pull = _PULL * ((point - start) ** 2).sum()
-        return float(pull - np.log(density, dtype=np.float64).sum()) / len(density)
-
-    bounds = [(value - 3, value + 3) for value in start]
-    options = {"eps": 2e-3, "maxiter": 30, "ftol": 1e-4}
-    best = minimize(surprise, start, method="L-BFGS-B", bounds=bounds, options=options).x
-    # The likelihood cares for the bulk; the interval's ends are then set by counting.
-    low, high = model(best).distributions(estimate, residuals).quantiles(INTERVAL)
-    needed = np.maximum(errors / np.minimum(low, -1e-6), errors / np.maximum(high, 1e-6))
-    factor = np.quantile(needed, INTERVAL[1] - INTERVAL[0], method="higher")
-    best[4] += np.log(np.clip(factor, 0.2, 5)) * len(errors) / (len(errors) + _FEW)
-    return model(best)
+    # The first guess: errors grow with the distance to the data, from 0.7 units at a typical site.
+    start = ErrorModel(
+        unit=1.0,
+        sigma=float(np.sqrt(np.median(estimate.distances[:, 0]) + _NEAR)),
+        prior_weight=2.0,
+        bandwidth=1.0,
+        stretch=0.3,
+        intercept=float(np.log(0.7) - _DISTANCE_SLOPE * np.median(estimate.traits)),
+        slopes=(0, 0, 0, 0, _DISTANCE_SLOPE),
+    )
+    weights = np.ones(len(sample.ppm))
+    return fit_errors(start, [Outcome(sample, residuals[some], errors[some], weights)])

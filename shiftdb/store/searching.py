@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from shiftdb.hashing import number_for
 from shiftdb.store.connection import Store, Transaction
 from shiftdb.store.revisions import loading
 
+# The view `usable_shift` has the same test, but would join every shift to apply it.
 _USABLE = "status = 'accepted' AND calculated_with IS NULL AND replaced_by IS NULL"
 
 
@@ -62,8 +64,10 @@ def names(tx: Transaction) -> Sequence[tuple[int, str]]:
 def by_identifier(tx: Transaction, identifier: str) -> list[int]:
     return tx.column(
         """SELECT molecule_id FROM record WHERE source_id = :text
-        UNION SELECT id FROM molecule WHERE inchikey = :text OR substr(inchikey, 1, 14) = :text""",
+        UNION SELECT id FROM molecule
+        WHERE skeleton = :skeleton AND :text IN (inchikey, substr(inchikey, 1, 14))""",
         text=identifier,
+        skeleton=number_for(identifier[:14]),
     )
 
 
