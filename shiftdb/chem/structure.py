@@ -110,9 +110,11 @@ def _without_hydrogens(mol: Chem.Mol) -> tuple[Chem.Mol, list[int]]:
     marked, numbers = Chem.Mol(mol, quickCopy=True), Chem.Conformer(mol.GetNumAtoms())
     numbers.SetPositions(np.indices((mol.GetNumAtoms(), 3), float)[0])
     marked.AddConformer(numbers)
-    bare = Chem.RemoveHs(marked, _ALL_HYDROGENS)
+    bare = Chem.RemoveHs(marked, _ALL_HYDROGENS, sanitize=False)
     kept = bare.GetConformer().GetPositions()[:, 0].astype(int).tolist()
     bare.RemoveAllConformers()
+    # Aromaticity and the rest were settled when `mol` was read.
+    Chem.SanitizeMol(bare, Chem.SANITIZE_PROPERTIES | Chem.SANITIZE_SYMMRINGS)
     Chem.AssignStereochemistry(bare, cleanIt=True, force=True)
     return bare, kept
 

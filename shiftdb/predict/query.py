@@ -14,6 +14,7 @@ from shiftdb.encoder.runtime import Encoder
 from shiftdb.errors import InputError
 from shiftdb.features import conformers, descriptors
 from shiftdb.features.codes import codes_of, plain_prefixes, stereo_prefixes
+from shiftdb.features.conformers import Conformer
 from shiftdb.features.geometric import GeometricSpace
 from shiftdb.features.space import Space
 from shiftdb.observations import Table
@@ -82,7 +83,7 @@ def resonating(sites: Table, nucleus: str) -> NDArray[np.bool_]:
 
 def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Query:
     molecules, failures, structures = [], [], []
-    mols: list[Chem.Mol] = []
+    geometries: list[list[Conformer]] = []
     columns: list[tuple[int, ...]] = []
     for index, given in inputs:
         try:
@@ -107,12 +108,13 @@ def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Que
         skeleton = needs.leave_out[index] if needs.leave_out else ANY_SKELETON
         columns += [
             (
-                *(skeleton, len(mols), atom, graph.elements[atom], graph.hydrogens[atom]),
+                *(skeleton, len(structures), atom, graph.elements[atom], graph.hydrogens[atom]),
                 *(symmetry.sides[atom] != 0, symmetry.split_protons[atom]),
             )
             for atom in symmetry.representatives
         ]
-        mols.append(mol)
+        if isinstance(needs.space, GeometricSpace):
+            geometries.append(conformers.from_file(mol, structure))
         structures.append(structure)
 
     sites = np.zeros(len(columns), SITE)
@@ -124,21 +126,20 @@ def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Que
     codes = codes_of(structures, [structure.symmetry.representatives for structure in structures])
     sites["hose"] = plain_prefixes(codes.plain).hashes
     sites["stereo"] = stereo_prefixes(codes.stereo).hashes
-    vectors = _vectors(needs, mols, structures, sites) if needs.space else None
+    vectors = _vectors(needs, geometries, structures, sites) if needs.space else None
     described = {n: _tree_inputs(n, structures, sites) for n in (CARBON, PROTON) if needs.trees}
     return Query(molecules, failures, sites, vectors, described)
 
 
 def _vectors(
-    needs: Needs, mols: list[Chem.Mol], structures: list[Structure], sites: Table
+    needs: Needs, geometries: list[list[Conformer]], structures: list[Structure], sites: Table
 ) -> Table:
     if isinstance(needs.space, Encoder):
         sites["has_vector"] = True
         return np.concatenate(needs.space.vectors(structures))
     assert isinstance(needs.space, GeometricSpace)
     vectors = np.zeros(len(sites), needs.space.dtype)
-    for number, (mol, structure) in enumerate(zip(mols, structures, strict=True)):
-        given = conformers.from_file(mol, structure)
+    for number, (given, structure) in enumerate(zip(geometries, structures, strict=True)):
         ensemble = given or conformers.generate(structure, needs.conformers)
         if (rows := needs.space.vectors_from(structure, ensemble)) is not None:
             own = sites["molecule"] == number
