@@ -74,7 +74,7 @@ def test_training_is_repeatable_and_resumes_from_its_checkpoint(tmp_path, files,
     examples = train_encoder._examples(train_encoder._measured(Store(tmp_path / "db")))
 
     def train(name):
-        return training.train_member(training.Course(0, examples, 3, 0, None, tmp_path / name))
+        return training.train_member(training.Course(4, examples, 3, 0, None, 1, tmp_path / name))
 
     def interrupt(*_):
         raise KeyboardInterrupt

@@ -11,5 +11,5 @@ from shiftdb.store.connection import Store
 
 models = Knowledge(Store(sys.argv[1])).snapshot().models
 calibration = models.calibration.to_bytes()
-Path("shiftdb/data/encoder.onnx").write_bytes(models.encoder.weights)
+Path("shiftdb/data/encoder.zip").write_bytes(models.encoder.weights)
 Path("shiftdb/data/calibration.json").write_bytes(calibration)

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from shiftdb.chem.structure import Structure
 from shiftdb.encoder.inputs import Nodes, nodes_of
 from shiftdb.encoder.layout import NUCLEI, SOLVENT_COLUMNS
-from shiftdb.observations import Table, classes_of
+from shiftdb.observations import Table, classes_of, spectra_of
 from shiftdb.records import PROTON
 
 LABEL = np.dtype(
@@ -27,12 +28,19 @@ LABEL = np.dtype(
 _LOSS_PER_PPM = {"13C": 1.0, "1H": 7.0, "19F": 0.6, "31P": 0.4}
 # Protons on N, O and S move with concentration and water.
 _EXCHANGEABLE = 0.25
+# A spectrum that gives every CH2 one value says little about how far its protons are apart.
+_UNRESOLVED = 0.2
+
+# How often a molecule is shown in an epoch. Stereo effects are small and are learnt last.
+_STEREO_TURNS, _RARE_NUCLEUS_TURNS, _SINGLE_SHIFT_TURNS = 2.0, 4.0, 0.4
+_RARE_SHARE = 0.05
 
 
 class Example(NamedTuple):
     nodes: Nodes
     labels: Table
     skeleton: int
+    has_relative_stereo: bool
 
 
 def example_of(structure: Structure, observed: Sequence[tuple[str, Table]]) -> Example:
@@ -49,10 +57,29 @@ def example_of(structure: Structure, observed: Sequence[tuple[str, Table]]) -> E
         labels["ppm"], labels["split"] = rows["ppm"], rows["split"]
         # Twenty spectra of one compound are not twenty times the information.
         weights = _LOSS_PER_PPM[nucleus] / np.sqrt(np.bincount(nodes)[nodes])
-        has_split = sided[nodes] & (rows["count"] > 1)
+        has_split = 1.0 * (sided[nodes] & (rows["count"] > 1))
         if nucleus == PROTON:
             weights *= np.where(on_carbon[nodes], 1, _EXCHANGEABLE)
-            has_split |= np.array(symmetry.split_protons)[atoms][nodes]
+            geminal = np.array(symmetry.split_protons)[atoms][nodes]
+            spectra = spectra_of(rows)
+            resolving = np.isin(spectra, spectra[geminal & (rows["split"] > 0)])
+            has_split[geminal] = np.where(resolving, 1, _UNRESOLVED)[geminal]
         labels["weight"], labels["split_weight"] = weights, weights * has_split / 2
         parts.append(labels)
-    return Example(nodes_of(structure), np.concatenate(parts), int(observed[0][1]["skeleton"][0]))
+    return Example(
+        nodes_of(structure),
+        np.concatenate(parts),
+        int(observed[0][1]["skeleton"][0]),
+        len(structure.graph.handedness) > 1,
+    )
+
+
+def turns(examples: Sequence[Example]) -> NDArray[np.float64]:
+    """How many times each is to be shown in an epoch, on average."""
+    has = np.array([np.bincount(e.labels["nucleus"], minlength=len(NUCLEI)) > 0 for e in examples])
+    found: NDArray[np.float64] = (
+        np.where([e.has_relative_stereo for e in examples], _STEREO_TURNS, 1)
+        * np.where([len(e.labels) == 1 for e in examples], _SINGLE_SHIFT_TURNS, 1)
+        * np.where(has[:, has.mean(axis=0) < _RARE_SHARE].any(axis=1), _RARE_NUCLEUS_TURNS, 1)
+    )
+    return found

@@ -1,9 +1,11 @@
-"""From trained members to one ONNX file, and back for fine-tuning."""
+"""From trained networks to one archive of ONNX files, and back for fine-tuning."""
 
 import base64
+import io
 import json
 import logging
 import warnings
+import zipfile
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -15,34 +17,62 @@ import torch
 from shiftdb.chem.graph import SYMBOLS
 from shiftdb.encoder.examples import Example
 from shiftdb.encoder.inputs import INPUT_VERSION, Inputs, batched
-from shiftdb.encoder.layout import EMBEDDING_WIDTH, FOLDS, NUCLEI
+from shiftdb.encoder.layout import EMBEDDING_WIDTH, FOLDS, MEMBERS, NUCLEI
 from shiftdb.encoder.network import Ensemble, Member
-from shiftdb.encoder.runtime import Encoder
+from shiftdb.encoder.runtime import CARD, ENSEMBLE, Encoder, fold_file
 from shiftdb.encoder.training import Weights
 from shiftdb.workers import chunks
 
 _PROJECTION_SAMPLE = 4000
 # An element is familiar next to a nucleus if this share of that nucleus's molecules has it.
 _FAMILIAR = 0.01
+_HALF, _SMALLEST_HALVED = ".half", 10_000
 
 
 def export(
-    members: Sequence[Weights],
+    networks: Sequence[Weights],
     examples: Sequence[Example],
     settings: dict[str, Any],
     parent: Encoder | None,
 ) -> bytes:
+    """`networks` are those of the folds, then the members."""
     ensemble = Ensemble().eval()
-    for member, weights in zip(ensemble.members, members, strict=True):
+    for member, weights in zip(ensemble.members, networks[FOLDS:], strict=True):
         member.load_state_dict({key: torch.tensor(value) for key, value in weights.items()})
     _fit_projection(ensemble, examples[:: len(examples) // _PROJECTION_SAMPLE + 1])
 
     sample, _ = batched([example.nodes for example in examples[:50]])
+    single = _graph(Member().eval(), sample)
+    parts = {
+        CARD: json.dumps(settings | _describe(examples, parent)).encode(),
+        ENSEMBLE: _halved(_graph(ensemble, sample), {}),
+        **{fold_file(fold): _halved(single, networks[fold]) for fold in range(FOLDS)},
+    }
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), content)  # undated, so that it is repeatable
+    return data.getvalue()
+
+
+def networks_of(encoder: Encoder) -> list[Weights]:
+    def tensors(name: str) -> Weights:
+        return {
+            tensor.name.removesuffix(_HALF): onnx.numpy_helper.to_array(tensor).astype(np.float32)
+            for tensor in onnx.load_from_string(encoder.part(name)).graph.initializer
+        }
+
+    ensemble, names = tensors(ENSEMBLE), Member().state_dict()
+    sources = [(tensors(fold_file(fold)), "") for fold in range(FOLDS)]
+    sources += [(ensemble, f"members.{number}.") for number in range(MEMBERS)]
+    return [{name: found[prefix + name] for name in names} for found, prefix in sources]
+
+
+def _graph(network: torch.nn.Module, sample: Inputs) -> onnx.ModelProto:
     nodes, edges = torch.export.Dim("nodes"), torch.export.Dim("edges")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
-            ensemble,
+            network,
             tuple(map(torch.from_numpy, sample)),
             input_names=Inputs._fields,
             output_names=["embedding", "outputs"],
@@ -51,27 +81,26 @@ def export(
             verbose=False,
         )
     assert program is not None
-    model = program.model_proto
+    model: onnx.ModelProto = program.model_proto
     graph = model.graph
     for part in (graph, *graph.node, *graph.input, *graph.output, *graph.initializer):
         del part.metadata_props[:]  # stack traces, with the paths of this machine
     del graph.value_info[:]
-    card = settings | _describe(examples, parent)
-    onnx.helper.set_model_props(model, {"card": json.dumps(card)})
+    return model
+
+
+def _halved(template: onnx.ModelProto, weights: Weights) -> bytes:
+    """With these weights in place of its own, and its matrices stored in half precision."""
+    model = onnx.load_from_string(template.SerializeToString())
+    for tensor in model.graph.initializer:
+        name = tensor.name
+        values = weights.get(name, onnx.numpy_helper.to_array(tensor))
+        if values.size >= _SMALLEST_HALVED:
+            values, name = values.astype(np.float16), name + _HALF
+            cast = onnx.helper.make_node("Cast", [name], [tensor.name], to=onnx.TensorProto.FLOAT)
+            model.graph.node.insert(0, cast)
+        tensor.CopyFrom(onnx.numpy_helper.from_array(values, name))
     return bytes(model.SerializeToString())
-
-
-def members_of(encoder: Encoder) -> list[Weights]:
-    tensors = onnx.load_from_string(encoder.weights).graph.initializer
-    names = Member().state_dict()
-    return [
-        {
-            tensor.name.removeprefix(prefix): onnx.numpy_helper.to_array(tensor)
-            for tensor in tensors
-            if tensor.name.startswith(prefix) and tensor.name.removeprefix(prefix) in names
-        }
-        for prefix in (f"members.{fold}." for fold in range(FOLDS))
-    ]
 
 
 @torch.no_grad()

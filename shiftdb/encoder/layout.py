@@ -1,4 +1,4 @@
-"""What the network predicts, and which molecules each of its members may learn from."""
+"""What the network predicts, and which molecules each copy of it may learn from."""
 
 from typing import TypeVar
 
@@ -20,18 +20,21 @@ SOLVENT_COLUMNS[: MODELLED_SOLVENTS + 1] = range(MODELLED_SOLVENTS + 1)
 
 EMBEDDING_WIDTH = 64
 
+MEMBERS = 2
+"""Of the ensemble that predicts. They learn from all but the validation molecules."""
 FOLDS = 4
+"""Each has a network that is trained without it, for honest errors on training molecules."""
 _VALIDATION_SHARE = 32
 
 Skeletons = TypeVar("Skeletons", int, NDArray[np.int64])
 
 
 def fold_of(skeletons: Skeletons) -> Skeletons:
-    """The member that is trained without this skeleton."""
+    """The fold whose network is trained without this skeleton."""
     return skeletons % FOLDS
 
 
 def is_validation(skeletons: NDArray[np.int64]) -> NDArray[np.bool_]:
-    """Skeletons that no member is trained on. Blending and intervals are fitted to them."""
+    """Skeletons that no network is trained on. Blending and intervals are fitted to them."""
     held_out: NDArray[np.bool_] = skeletons // FOLDS % _VALIDATION_SHARE == 0
     return held_out

@@ -1,7 +1,7 @@
 """The Muon optimiser (Jordan et al., 2024): momentum, orthogonalised.
 
 On this task it lowers the error by a fifth against AdamW for the same number of epochs.
-`torch.optim.Muon` computes in bfloat16, which most CPUs only emulate, one matrix at a time.
+`torch.optim.Muon` computes one matrix at a time, and in bfloat16 even where the CPU lacks it.
 """
 
 from collections import defaultdict
@@ -16,7 +16,10 @@ _ITERATIONS = 4
 
 
 class Muon(torch.optim.Optimizer):
-    def __init__(self, matrices: Iterable[Tensor], lr: float, weight_decay: float) -> None:
+    def __init__(
+        self, matrices: Iterable[Tensor], lr: float, weight_decay: float, precision: torch.dtype
+    ) -> None:
+        self.precision = precision
         by_shape = defaultdict(list)
         for matrix in matrices:
             by_shape[matrix.shape].append(matrix)
@@ -30,7 +33,7 @@ class Muon(torch.optim.Optimizer):
             gradients = torch.stack([matrix.grad for matrix in matrices])
             momentum = self.state[matrices[0]].setdefault("momentum", torch.zeros_like(gradients))
             momentum.lerp_(gradients, 1 - _MOMENTUM)
-            updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM))
+            updates = _orthogonalised(gradients.lerp_(momentum, _MOMENTUM).to(self.precision))
             # Scaled to the size of an Adam step, so that the two share a learning rate.
             size = 0.2 * max(matrices[0].shape) ** 0.5
             for matrix, update in zip(matrices, updates, strict=True):

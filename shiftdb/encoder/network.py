@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from shiftdb.encoder.inputs import ATOM_COLUMNS, EDGE_COLUMNS
-from shiftdb.encoder.layout import EMBEDDING_WIDTH, FOLDS, NUCLEI, OUTPUTS, SPLIT
+from shiftdb.encoder.layout import EMBEDDING_WIDTH, MEMBERS, NUCLEI, OUTPUTS, SPLIT
 
 WIDTH, EDGE_WIDTH, LAYERS = 128, 32, 6
 
@@ -29,7 +29,7 @@ class Layer(nn.Module):
         self.contract.weight.data *= 0.3
 
     def forward(self, state: Tensor, edges: Tensor, sources: Tensor, targets: Tensor) -> Tensor:
-        atoms = self.norm(state)
+        atoms = self.norm(state).to(edges.dtype)
         gates = silu(self.atom_gate(atoms).index_select(0, targets) + self.edge_gate(edges))
         messages = self.message(atoms).index_select(0, sources) * gates
         received = torch.zeros_like(atoms).index_add(0, targets, messages)
@@ -41,8 +41,9 @@ class Member(nn.Module):
     offsets: Tensor
     scales: Tensor
 
-    def __init__(self) -> None:
+    def __init__(self, precision: torch.dtype = torch.float32) -> None:
         super().__init__()
+        self.precision = precision
         self.atom_table = nn.Parameter(0.15 * torch.randn(sum(ATOM_COLUMNS.values()), WIDTH))
         self.edge_table = nn.Parameter(0.5 * torch.randn(sum(EDGE_COLUMNS.values()), EDGE_WIDTH))
         self.layers = nn.ModuleList(Layer() for _ in range(LAYERS))
@@ -68,8 +69,11 @@ class Member(nn.Module):
     ) -> tuple[Tensor, Tensor]:
         """The last hidden layer, and the outputs by node and nucleus."""
         state, edges = _multi_hot(atoms, self.atom_table), _multi_hot(edges, self.edge_table)
-        for layer in self.layers:
-            state = layer(state, edges, sources, targets)
+        # The state and the readout keep full precision: bfloat16 cannot tell 128.0 from 128.4 ppm.
+        edges = edges.to(self.precision)
+        with torch.autocast("cpu", enabled=self.precision == torch.bfloat16):
+            for layer in self.layers:
+                state = layer(state, edges, sources, targets)
         hidden = silu(self.hidden(self.norm(state)))
         outputs = self.readout(hidden).unflatten(1, (len(NUCLEI), OUTPUTS))
         return hidden, outputs * self.scales + self.offsets
@@ -78,8 +82,8 @@ class Member(nn.Module):
 class Ensemble(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.members = nn.ModuleList(Member() for _ in range(FOLDS))
-        self.projection = nn.Linear(FOLDS * WIDTH, EMBEDDING_WIDTH)
+        self.members = nn.ModuleList(Member() for _ in range(MEMBERS))
+        self.projection = nn.Linear(MEMBERS * WIDTH, EMBEDDING_WIDTH)
 
     def run_members(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         hidden, outputs = zip(*(member(*inputs) for member in self.members), strict=True)

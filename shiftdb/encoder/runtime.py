@@ -1,8 +1,10 @@
 """The trained encoder, run by ONNX Runtime: no training framework is needed."""
 
 import base64
+import io
 import json
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
 from typing import Any
@@ -20,7 +22,7 @@ from shiftdb.encoder.layout import (
     fold_of,
     is_validation,
 )
-from shiftdb.errors import NoDataError
+from shiftdb.errors import NoDataError, ShiftDBError
 from shiftdb.hashing import digest
 from shiftdb.observations import Table
 from shiftdb.records import PROTON, atomic_number, element_of
@@ -29,7 +31,7 @@ from shiftdb.workers import chunks
 _PREDICTION = np.dtype(
     [
         ("ppm", "<f4"),  # the ensemble's mean, for an unreported solvent
-        ("held_out", "<f4"),  # the same by the member that never saw this skeleton
+        ("held_out", "<f4"),  # the same by the network that never saw this skeleton
         ("solvents", "<f2", MODELLED_SOLVENTS + 1),  # what each solvent adds
         ("split", "<f2"),
         ("spread", "<f2"),  # the members' standard deviation
@@ -50,6 +52,12 @@ for _number, _nucleus in enumerate(NUCLEI):
 # Activations of this many nodes stay in the processor's cache.
 _NODES_AT_ONCE = 400
 
+CARD, ENSEMBLE = "card.json", "ensemble.onnx"
+
+
+def fold_file(fold: int) -> str:
+    return f"fold-{fold}.onnx"
+
 
 def prediction_of(rows: Table, nucleus: str) -> Table:
     prediction: Table = rows["proton" if nucleus == PROTON else "own"]
@@ -66,25 +74,34 @@ class Encoder:
         self.weights = weights
         self.shipped = shipped
         self.identity = digest(weights)
+        self._sessions: dict[str, Any] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Workers keep their session from one chunk to the next.
-        return (shipped_encoder, ()) if self.shipped else (encoder_from, (self.weights,))
+        return (_shipped_as, (self.identity,)) if self.shipped else (encoder_from, (self.weights,))
 
-    @cached_property
-    def _session(self) -> Any:
-        import onnxruntime
+    def part(self, name: str) -> bytes:
+        return zipfile.ZipFile(io.BytesIO(self.weights)).read(name)
 
-        options = onnxruntime.SessionOptions()
-        # Chunks run side by side instead; threads would also race in the scatter-add.
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.log_severity_level = 3
-        return onnxruntime.InferenceSession(self.weights, options, ["CPUExecutionProvider"])
+    def _run(self, name: str, molecules: Sequence[Nodes]) -> Iterator[list[NDArray[np.float32]]]:
+        """The embedding and the outputs, for a few molecules at a time."""
+        if name not in self._sessions:
+            import onnxruntime
+
+            options = onnxruntime.SessionOptions()
+            # Chunks run side by side instead; threads would also race in the scatter-add.
+            options.intra_op_num_threads = options.inter_op_num_threads = 1
+            options.log_severity_level = 3
+            self._sessions[name] = onnxruntime.InferenceSession(
+                self.part(name), options, ["CPUExecutionProvider"]
+            )
+        for batch in chunks(molecules, _NODES_AT_ONCE, lambda nodes: len(nodes.atoms)):
+            yield self._sessions[name].run(None, batched(batch)[0]._asdict())
 
     @cached_property
     def card(self) -> dict[str, Any]:
         """What the encoder was trained on, and how."""
-        card: dict[str, Any] = json.loads(self._session.get_modelmeta().custom_metadata_map["card"])
+        card: dict[str, Any] = json.loads(self.part(CARD))
         if card["input_version"] != INPUT_VERSION:
             raise NoDataError(
                 "this database's encoder was trained by another version of shiftdb; run "
@@ -110,36 +127,43 @@ class Encoder:
     def vectors(
         self, structures: Sequence[Structure], skeletons: Sequence[int] | None = None
     ) -> list[Table]:
-        """Without `skeletons`, which a plain prediction can spare, `held_out` means nothing."""
+        """Without `skeletons`, which a plain prediction can spare, `held_out` is not computed."""
         self.card  # noqa: B018 - refuses weights for other inputs
-        folds = map(fold_of, skeletons or [0] * len(structures))
-        tables: list[Table] = []
-        for batch in chunks(map(nodes_of, structures), _NODES_AT_ONCE, lambda n: len(n.atoms)):
-            tables += self._encode(batch, [next(folds) for _ in batch])
-        return tables
-
-    def _encode(self, batch: list[Nodes], folds: list[int]) -> list[Table]:
-        inputs, starts = batched(batch)
-        embedding, outputs = self._session.run(None, inputs._asdict())
-        nodes = np.arange(len(embedding))
-        members = np.repeat(folds, [len(molecule.atoms) for molecule in batch])
-        rows = np.zeros(len(nodes), LEARNED)
-        rows["vector"] = embedding
-        rows["element"] = np.concatenate([molecule.atoms[:, 0] for molecule in batch])
-        own = _OWN_NUCLEUS[rows["element"]]
-        for field, nuclei in (("own", own), ("proton", NUCLEI.index(PROTON))):
-            by_member = outputs[:, nodes, nuclei]
+        molecules = [nodes_of(structure) for structure in structures]
+        sizes = np.array([len(molecule.atoms) for molecule in molecules])
+        rows = np.zeros(sizes.sum(), LEARNED)
+        rows["element"] = np.concatenate([molecule.atoms[:, 0] for molecule in molecules])
+        nuclei = {
+            "own": _OWN_NUCLEUS[rows["element"]],
+            "proton": np.full(len(rows), NUCLEI.index(PROTON)),
+        }
+        embeddings, outputs = zip(*self._run(ENSEMBLE, molecules), strict=True)
+        rows["vector"], together = np.concatenate(embeddings), np.concatenate(outputs, axis=1)
+        for field, columns in nuclei.items():
+            by_member = together[:, np.arange(len(rows)), columns]
             mean, prediction = by_member.mean(axis=0), rows[field]
             prediction["ppm"], prediction["split"] = mean[:, 0], mean[:, SPLIT].clip(0)
             prediction["solvents"][:, 1:] = mean[:, 1:SPLIT]
-            prediction["held_out"] = by_member[members, nodes, 0]
             prediction["spread"] = by_member[:, :, 0].std(axis=0)
-        return np.split(rows, starts[1:])
+        folds = fold_of(np.array(skeletons or [], np.int64))
+        for fold in np.unique(folds).tolist():
+            own = [molecules[number] for number in (folds == fold).nonzero()[0]]
+            unseen = np.concatenate([values for _, values in self._run(fold_file(fold), own)])
+            nodes = (folds == fold).repeat(sizes)
+            for field, columns in nuclei.items():
+                rows[field]["held_out"][nodes] = unseen[np.arange(len(unseen)), columns[nodes], 0]
+        return np.split(rows, sizes.cumsum()[:-1])
 
 
 @cache
 def shipped_encoder() -> Encoder:
-    return Encoder((files("shiftdb") / "data" / "encoder.onnx").read_bytes(), shipped=True)
+    return Encoder((files("shiftdb") / "data" / "encoder.zip").read_bytes(), shipped=True)
+
+
+def _shipped_as(identity: str) -> Encoder:
+    if shipped_encoder().identity != identity:
+        raise ShiftDBError("a worker has another version of shiftdb; install the same on each")
+    return shipped_encoder()
 
 
 @lru_cache(maxsize=2)

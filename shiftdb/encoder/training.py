@@ -1,4 +1,4 @@
-"""Training one member of the ensemble, repeatably, with a checkpoint after each epoch."""
+"""Training one network, repeatably, with a checkpoint after each epoch."""
 
 import math
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
 
-from shiftdb.encoder.examples import Example
-from shiftdb.encoder.inputs import batched
-from shiftdb.encoder.layout import NUCLEI, SPLIT, fold_of, is_validation
+from shiftdb.encoder.examples import Example, turns
+from shiftdb.encoder.inputs import Inputs, batched
+from shiftdb.encoder.layout import FOLDS, NUCLEI, SPLIT, fold_of, is_validation
 from shiftdb.encoder.muon import Muon
 from shiftdb.encoder.network import Member
 from shiftdb.observations import Table
@@ -23,8 +23,8 @@ Weights = dict[str, NDArray[np.float32]]
 
 _MATRIX_RATE, _OTHER_RATE = 0.006, 0.003
 _MATRIX_DECAY, _OTHER_DECAY = 0.04, 0.01
-_FINE_TUNING_RATE = 0.1
 _WARM_UP = 0.03
+_SIZE_STEP = 64
 _STEPS_PER_EPOCH, _SMALLEST_BATCH, _LARGEST_BATCH = 64, 16, 128
 # So that the prediction for an unreported solvent learns from every spectrum.
 _SOLVENT_DROPOUT = 0.15
@@ -32,34 +32,39 @@ _SOLVENT_DROPOUT = 0.15
 
 @dataclass(frozen=True)
 class Course:
-    fold: int
+    number: int
+    """Below FOLDS, the fold that is left out; from there on, members of the ensemble."""
     examples: Sequence[Example]
     epochs: int
     seed: int
     start: Weights | None
-    """Weights to fine-tune; None to train from scratch."""
+    """Weights to go on from; None to train from scratch."""
+    rate: float
+    """As a share of the full learning rate."""
     checkpoint: Path
 
 
 def train_member(course: Course) -> Weights:
     torch.set_num_threads(1)  # the members run side by side; it also makes sums repeatable
     torch.set_flush_denormal(True)
-    torch.manual_seed(course.seed * 1000 + course.fold)
+    torch.manual_seed(course.seed * 1000 + course.number)
     skeletons = np.array([example.skeleton for example in course.examples])
     held_out = is_validation(skeletons)
-    lessons = (~held_out & (fold_of(skeletons) != course.fold)).nonzero()[0]
+    lessons = (~held_out & (fold_of(skeletons) != course.number)).nonzero()[0]
     validation = [course.examples[index] for index in held_out.nonzero()[0].tolist()]
 
-    member = Member()
+    member = Member(_quickest_precision())
     if course.start:
         member.load_state_dict({key: torch.tensor(value) for key, value in course.start.items()})
     optimisers = _optimisers(member)
-    batch_size = min(max(len(lessons) // _STEPS_PER_EPOCH, _SMALLEST_BATCH), _LARGEST_BATCH)
-    steps = math.ceil(len(lessons) / batch_size)
+    shares = turns(course.examples)[lessons] if course.number >= FOLDS else np.ones(len(lessons))
+    batch_size = min(max(shares.sum() // _STEPS_PER_EPOCH, _SMALLEST_BATCH), _LARGEST_BATCH)
+    steps = math.ceil(shares.sum() / batch_size)
 
     for epoch in range(_resume(course.checkpoint, member, optimisers), course.epochs):
-        random = np.random.default_rng([course.seed, course.fold, epoch])
-        for step, batch in enumerate(np.array_split(random.permutation(lessons), steps)):
+        random = np.random.default_rng([course.seed, course.number, epoch])
+        shown = lessons.repeat(np.diff((shares.cumsum() + random.random()).astype(int), prepend=0))
+        for step, batch in enumerate(np.array_split(random.permutation(shown), steps)):
             done = (epoch * steps + step + 0.5) / (course.epochs * steps)
             pace = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             outputs, labels = _forward(member, [course.examples[index] for index in batch])
@@ -69,8 +74,7 @@ def train_member(course: Course) -> Weights:
             torch.nn.utils.clip_grad_norm_(member.parameters(), 1.0, foreach=True)
             for optimiser in optimisers:
                 for group in optimiser.param_groups:
-                    peak = optimiser.defaults["lr"] * (_FINE_TUNING_RATE if course.start else 1)
-                    group["lr"] = peak * pace
+                    group["lr"] = optimiser.defaults["lr"] * course.rate * pace
                 optimiser.step()
         _save(course.checkpoint, member, optimisers, epoch + 1)
         errors = " ".join(f"{k} {v:.3f}" for k, v in mean_errors(member, validation).items())
@@ -90,11 +94,16 @@ def mean_errors(member: Member, examples: Sequence[Example]) -> dict[str, float]
     return {name: error / n for name, error, n in zip(NUCLEI, *totals, strict=True) if n}
 
 
+def _quickest_precision() -> torch.dtype:
+    native = torch.cpu.get_capabilities()
+    return torch.bfloat16 if native.get("avx512_bf16") or native.get("amx_bf16") else torch.float32
+
+
 def _optimisers(member: Member) -> list[torch.optim.Optimizer]:
     matrices = member.hidden_matrices()
     others = [p for p in member.parameters() if not any(p is matrix for matrix in matrices)]
     return [
-        Muon(matrices, _MATRIX_RATE, _MATRIX_DECAY),
+        Muon(matrices, _MATRIX_RATE, _MATRIX_DECAY, member.precision),
         torch.optim.AdamW(others, _OTHER_RATE, (0.9, 0.98), weight_decay=_OTHER_DECAY, fused=True),
     ]
 
@@ -104,8 +113,20 @@ def _forward(member: Member, examples: Sequence[Example]) -> tuple[Tensor, Table
     inputs, starts = batched([example.nodes for example in examples])
     labels = np.concatenate([example.labels for example in examples])
     labels["node"] += starts.repeat([len(example.labels) for example in examples])
-    _, outputs = member(*map(torch.from_numpy, inputs))
+    _, outputs = member(*map(torch.from_numpy, _padded(inputs)))
     return outputs[_column(labels, "node"), _column(labels, "nucleus")], labels
+
+
+def _padded(inputs: Inputs) -> Inputs:
+    """With spare nodes and edges: the matrix kernels are compiled anew for each size."""
+    nodes, edges = len(inputs.atoms), len(inputs.edges)
+    spare_nodes, spare_edges = _SIZE_STEP - nodes % _SIZE_STEP, -edges % (2 * _SIZE_STEP)
+    return Inputs(
+        np.pad(inputs.atoms, ((0, spare_nodes), (0, 0)), "edge"),
+        np.pad(inputs.edges, ((0, spare_edges), (0, 0))),
+        np.pad(inputs.sources, (0, spare_edges), constant_values=nodes),
+        np.pad(inputs.targets, (0, spare_edges), constant_values=nodes),
+    )
 
 
 def _in_solvent(outputs: Tensor, labels: Table) -> Tensor:

@@ -21,7 +21,6 @@ from shiftdb.workers import Progress, Workers
 
 PARTS = ("encoder", "trees", "calibration")
 DEFAULT_PARTS = ("trees", "calibration")
-EPOCHS_FROM_SCRATCH, EPOCHS_FINE_TUNING = 28, 3
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ def train(
         encoder = train_encoder(
             knowledge.store,
             parent,
-            epochs=options.epochs or (EPOCHS_FINE_TUNING if parent else EPOCHS_FROM_SCRATCH),
+            epochs=options.epochs,
             seed=options.seed,
             checkpoints=checkpoints,
             workers=workers,

@@ -10,7 +10,7 @@ import numpy as np
 
 from shiftdb.chem.structure import Structure
 from shiftdb.encoder.examples import Example, example_of
-from shiftdb.encoder.layout import FOLDS, NUCLEI
+from shiftdb.encoder.layout import FOLDS, MEMBERS, NUCLEI
 from shiftdb.encoder.runtime import Encoder, encoder_from
 from shiftdb.errors import MissingDependencyError, NoDataError
 from shiftdb.hashing import digest
@@ -20,6 +20,9 @@ from shiftdb.store.connection import Store
 from shiftdb.workers import Progress, Workers, chunks
 
 FEWEST_MOLECULES = 30
+_EPOCHS_FINE_TUNING, _FINE_TUNING_RATE = 3, 0.1
+# From scratch. A small database needs more passes; the fold networks gain little from them.
+_FEWEST_EPOCHS, _MOST_EPOCHS, _MOLECULES_SHOWN = 28, 50, 250_000
 
 _Measured = tuple[Structure, list[tuple[str, Table]]]
 log = logging.getLogger("shiftdb")
@@ -29,7 +32,7 @@ def train_encoder(
     store: Store,
     parent: Encoder | None,
     *,
-    epochs: int,
+    epochs: int | None,
     seed: int,
     checkpoints: Path,
     workers: Workers,
@@ -38,8 +41,8 @@ def train_encoder(
     """Fine-tune `parent`, or train from scratch. The same call resumes an interrupted one."""
     if not all(map(find_spec, ("torch", "onnx", "onnxscript", "safetensors"))):
         raise MissingDependencyError('training the encoder needs: pip install ".[train]"')
-    from shiftdb.encoder.export import export, members_of
-    from shiftdb.encoder.training import Course, train_member
+    from shiftdb.encoder.export import export, networks_of
+    from shiftdb.encoder.training import Course, Weights, train_member
 
     examples: list[Example] = []
     measured = _measured(store)
@@ -47,29 +50,30 @@ def train_encoder(
         examples += done
         progress("Reading molecules", len(examples), len(measured))
 
+    usual = min(max(_MOLECULES_SHOWN // len(examples), _FEWEST_EPOCHS), _MOST_EPOCHS)
+    epochs = epochs or (_EPOCHS_FINE_TUNING if parent else usual)
     settings = {"epochs": epochs, "seed": seed, "parent": parent.identity if parent else None}
     content = [digest(example.labels.tobytes()) + str(example.skeleton) for example in examples]
     folder = checkpoints / digest(json.dumps([settings, content]))[:12]
     folder.mkdir(parents=True, exist_ok=True)
-    log.info("Checkpoints and each member's progress are in %s", folder)
-    starts = members_of(parent) if parent else None
-    courses = [
-        Course(
-            fold,
-            examples,
-            epochs,
-            seed,
-            starts[fold] if starts else None,
-            folder / f"member-{fold}.safetensors",
-        )
-        for fold in range(FOLDS)
-    ]
-    members = []
-    progress("Training ensemble members", 0, FOLDS)
-    for weights in workers.map(train_member, courses):
-        members.append(weights)
-        progress("Training ensemble members", len(members), FOLDS)
-    return encoder_from(export(members, examples, settings, parent))
+    log.info("Checkpoints and each network's progress are in %s", folder)
+    starts = networks_of(parent) if parent else None
+    rate = _FINE_TUNING_RATE if parent else 1.0
+    trained: list[Weights] = []
+
+    def course(number: int, epochs: int) -> Course:
+        # From scratch, a member goes on from a fold network, now with all the molecules.
+        start = starts[number] if starts else trained[number - FOLDS] if number >= FOLDS else None
+        checkpoint = folder / f"network-{number}.safetensors"
+        return Course(number, examples, epochs, seed, start, rate, checkpoint)
+
+    progress("Training networks", 0, FOLDS + MEMBERS)
+    for count, length in ((FOLDS, min(epochs, _FEWEST_EPOCHS)), (MEMBERS, epochs)):
+        courses = [course(len(trained) + place, length) for place in range(count)]
+        for weights in workers.map(train_member, courses):
+            trained.append(weights)
+            progress("Training networks", len(trained), FOLDS + MEMBERS)
+    return encoder_from(export(trained, examples, settings, parent))
 
 
 def _measured(store: Store) -> list[_Measured]:
