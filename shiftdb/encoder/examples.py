@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shiftdb.chem.structure import Structure
 from shiftdb.encoder.inputs import Nodes, nodes_of
-from shiftdb.encoder.layout import NUCLEI, SOLVENT_COLUMNS
+from shiftdb.encoder.layout import NUCLEI, SOLVENT_COLUMNS, USUAL_ERRORS
 from shiftdb.observations import Table, classes_of, spectra_of
 from shiftdb.records import PROTON
 
@@ -24,8 +24,6 @@ LABEL = np.dtype(
     ]
 )
 
-# Loss for an error of 1 ppm: roughly the inverse of each nucleus's usual error.
-_LOSS_PER_PPM = {"13C": 1.0, "1H": 7.0, "19F": 0.6, "31P": 0.4}
 # Protons on N, O and S move with concentration and water.
 _EXCHANGEABLE = 0.25
 # A spectrum that gives every CH2 one value says little about how far its protons are apart.
@@ -56,7 +54,7 @@ def example_of(structure: Structure, observed: Sequence[tuple[str, Table]]) -> E
         labels["solvent"] = SOLVENT_COLUMNS[rows["solvent"]]
         labels["ppm"], labels["split"] = rows["ppm"], rows["split"]
         # Twenty spectra of one compound are not twenty times the information.
-        weights = _LOSS_PER_PPM[nucleus] / np.sqrt(np.bincount(nodes)[nodes])
+        weights = 1 / USUAL_ERRORS[NUCLEI.index(nucleus)] / np.sqrt(np.bincount(nodes)[nodes])
         has_split = 1.0 * (sided[nodes] & (rows["count"] > 1))
         if nucleus == PROTON:
             weights *= np.where(on_carbon[nodes], 1, _EXCHANGEABLE)

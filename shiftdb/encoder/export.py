@@ -17,7 +17,7 @@ import torch
 from shiftdb.chem.graph import SYMBOLS
 from shiftdb.encoder.examples import Example
 from shiftdb.encoder.inputs import INPUT_VERSION, Inputs, batched
-from shiftdb.encoder.layout import EMBEDDING_WIDTH, FOLDS, MEMBERS, NUCLEI
+from shiftdb.encoder.layout import EMBEDDING_WIDTH, FOLDS, NUCLEI
 from shiftdb.encoder.network import Ensemble, Member
 from shiftdb.encoder.runtime import CARD, ENSEMBLE, Encoder, fold_file
 from shiftdb.encoder.training import Weights
@@ -36,7 +36,7 @@ def export(
     parent: Encoder | None,
 ) -> bytes:
     """`networks` are those of the folds, then the members."""
-    ensemble = Ensemble().eval()
+    ensemble = Ensemble(len(networks) - FOLDS).eval()
     for member, weights in zip(ensemble.members, networks[FOLDS:], strict=True):
         member.load_state_dict({key: torch.tensor(value) for key, value in weights.items()})
     _fit_projection(ensemble, examples[:: len(examples) // _PROJECTION_SAMPLE + 1])
@@ -63,7 +63,7 @@ def networks_of(encoder: Encoder) -> list[Weights]:
 
     ensemble, names = tensors(ENSEMBLE), Member().state_dict()
     sources = [(tensors(fold_file(fold)), "") for fold in range(FOLDS)]
-    sources += [(ensemble, f"members.{number}.") for number in range(MEMBERS)]
+    sources += [(ensemble, f"members.{number}.") for number in range(encoder.card["members"])]
     return [{name: found[prefix + name] for name in names} for found, prefix in sources]
 
 

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from shiftdb.solvents import SOLVENTS
 
 NUCLEI = ("13C", "1H", "19F", "31P")
+USUAL_ERRORS = (1, 1 / 7, 1 / 0.6, 2.5)
+"""In ppm, roughly. They put the nuclei on one scale."""
 
 # The network gives, for each nucleus: the shift in an unreported solvent, the change in each of
 # the commonest solvents, and half the gap between two diastereotopic signals.
@@ -20,10 +22,9 @@ SOLVENT_COLUMNS[: MODELLED_SOLVENTS + 1] = range(MODELLED_SOLVENTS + 1)
 
 EMBEDDING_WIDTH = 64
 
-MEMBERS = 2
-"""Of the ensemble that predicts. They learn from all but the validation molecules."""
 FOLDS = 4
-"""Each has a network that is trained without it, for honest errors on training molecules."""
+"""Each has a network that is trained without it, for honest errors on training molecules.
+The members of the ensemble that predicts learn from all four."""
 _VALIDATION_SHARE = 32
 
 Skeletons = TypeVar("Skeletons", int, NDArray[np.int64])

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import silu
 
 from shiftdb.encoder.inputs import ATOM_COLUMNS, EDGE_COLUMNS
-from shiftdb.encoder.layout import EMBEDDING_WIDTH, MEMBERS, NUCLEI, OUTPUTS, SPLIT
+from shiftdb.encoder.layout import EMBEDDING_WIDTH, NUCLEI, OUTPUTS, SPLIT
 
 WIDTH, EDGE_WIDTH, LAYERS = 128, 32, 6
 
@@ -80,10 +80,10 @@ class Member(nn.Module):
 
 
 class Ensemble(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, size: int) -> None:
         super().__init__()
-        self.members = nn.ModuleList(Member() for _ in range(MEMBERS))
-        self.projection = nn.Linear(MEMBERS * WIDTH, EMBEDDING_WIDTH)
+        self.members = nn.ModuleList(Member() for _ in range(size))
+        self.projection = nn.Linear(size * WIDTH, EMBEDDING_WIDTH)
 
     def run_members(self, *inputs: Tensor) -> tuple[Tensor, Tensor]:
         hidden, outputs = zip(*(member(*inputs) for member in self.members), strict=True)

@@ -13,12 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shiftdb.chem.structure import Structure
+from shiftdb.encoder.doubt import pooled_spreads
 from shiftdb.encoder.inputs import INPUT_VERSION, Nodes, batched, nodes_of
 from shiftdb.encoder.layout import (
     EMBEDDING_WIDTH,
     MODELLED_SOLVENTS,
     NUCLEI,
     SPLIT,
+    USUAL_ERRORS,
     fold_of,
     is_validation,
 )
@@ -34,7 +36,7 @@ _PREDICTION = np.dtype(
         ("held_out", "<f4"),  # the same by the network that never saw this skeleton
         ("solvents", "<f2", MODELLED_SOLVENTS + 1),  # what each solvent adds
         ("split", "<f2"),
-        ("spread", "<f2"),  # the members' standard deviation
+        ("spread", "<f2"),  # the members' standard deviation, pooled with that of nearby atoms
     ]
 )
 LEARNED = np.dtype(
@@ -46,9 +48,9 @@ LEARNED = np.dtype(
     ]
 )
 
+_ELEMENTS = [atomic_number(element_of(nucleus)) for nucleus in NUCLEI]
 _OWN_NUCLEUS = np.zeros(119, np.int64)
-for _number, _nucleus in enumerate(NUCLEI):
-    _OWN_NUCLEUS[atomic_number(element_of(_nucleus))] = _number
+_OWN_NUCLEUS[_ELEMENTS] = range(len(NUCLEI))
 # Activations of this many nodes stay in the processor's cache.
 _NODES_AT_ONCE = 400
 
@@ -139,12 +141,17 @@ class Encoder:
         }
         embeddings, outputs = zip(*self._run(ENSEMBLE, molecules), strict=True)
         rows["vector"], together = np.concatenate(embeddings), np.concatenate(outputs, axis=1)
-        for field, columns in nuclei.items():
-            by_member = together[:, np.arange(len(rows)), columns]
-            mean, prediction = by_member.mean(axis=0), rows[field]
+        by_member = together[:, np.arange(len(rows)), np.stack([*nuclei.values()])]
+        units = np.take(USUAL_ERRORS, [*nuclei.values()])
+        hydrogens = np.concatenate([molecule.atoms[:, 1] for molecule in molecules])
+        known = [np.isin(rows["element"], _ELEMENTS), (rows["element"] == 6) & (hydrogens > 0)]
+        spreads = by_member[..., 0].std(axis=0, ddof=1) / units
+        spreads = units * pooled_spreads(spreads, np.stack(known), batched(molecules)[0])
+        for field, mean, spread in zip(nuclei, by_member.mean(axis=0), spreads, strict=True):
+            prediction = rows[field]
             prediction["ppm"], prediction["split"] = mean[:, 0], mean[:, SPLIT].clip(0)
             prediction["solvents"][:, 1:] = mean[:, 1:SPLIT]
-            prediction["spread"] = by_member[:, :, 0].std(axis=0)
+            prediction["spread"] = spread
         folds = fold_of(np.array(skeletons or [], np.int64))
         for fold in np.unique(folds).tolist():
             own = [molecules[number] for number in (folds == fold).nonzero()[0]]

@@ -10,7 +10,7 @@ import numpy as np
 
 from shiftdb.chem.structure import Structure
 from shiftdb.encoder.examples import Example, example_of
-from shiftdb.encoder.layout import FOLDS, MEMBERS, NUCLEI
+from shiftdb.encoder.layout import FOLDS, NUCLEI
 from shiftdb.encoder.runtime import Encoder, encoder_from
 from shiftdb.errors import MissingDependencyError, NoDataError
 from shiftdb.hashing import digest
@@ -21,8 +21,10 @@ from shiftdb.workers import Progress, Workers, chunks
 
 FEWEST_MOLECULES = 30
 _EPOCHS_FINE_TUNING, _FINE_TUNING_RATE = 3, 0.1
-# From scratch. A small database needs more passes; the fold networks gain little from them.
-_FEWEST_EPOCHS, _MOST_EPOCHS, _MOLECULES_SHOWN = 28, 50, 250_000
+_EPOCHS_FROM_SCRATCH = 28
+# Networks that learnt from few molecules differ more, so their mean gains more from each further
+# one. With this many, a third would lower the error by under 1% and slow every prediction.
+_MOLECULES_FOR_TWO_MEMBERS = 20_000
 
 _Measured = tuple[Structure, list[tuple[str, Table]]]
 log = logging.getLogger("shiftdb")
@@ -50,9 +52,11 @@ def train_encoder(
         examples += done
         progress("Reading molecules", len(examples), len(measured))
 
-    usual = min(max(_MOLECULES_SHOWN // len(examples), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    epochs = epochs or (_EPOCHS_FINE_TUNING if parent else usual)
-    settings = {"epochs": epochs, "seed": seed, "parent": parent.identity if parent else None}
+    epochs = epochs or (_EPOCHS_FINE_TUNING if parent else _EPOCHS_FROM_SCRATCH)
+    enough = 2 if len(examples) >= _MOLECULES_FOR_TWO_MEMBERS else FOLDS
+    members = parent.card["members"] if parent else enough
+    origin = parent.identity if parent else None
+    settings = {"epochs": epochs, "seed": seed, "parent": origin, "members": members}
     content = [digest(example.labels.tobytes()) + str(example.skeleton) for example in examples]
     folder = checkpoints / digest(json.dumps([settings, content]))[:12]
     folder.mkdir(parents=True, exist_ok=True)
@@ -67,12 +71,12 @@ def train_encoder(
         checkpoint = folder / f"network-{number}.safetensors"
         return Course(number, examples, epochs, seed, start, rate, checkpoint)
 
-    progress("Training networks", 0, FOLDS + MEMBERS)
-    for count, length in ((FOLDS, min(epochs, _FEWEST_EPOCHS)), (MEMBERS, epochs)):
+    progress("Training networks", 0, FOLDS + members)
+    for count, length in ((FOLDS, min(epochs, _EPOCHS_FROM_SCRATCH)), (members, epochs)):
         courses = [course(len(trained) + place, length) for place in range(count)]
         for weights in workers.map(train_member, courses):
             trained.append(weights)
-            progress("Training networks", len(trained), FOLDS + MEMBERS)
+            progress("Training networks", len(trained), FOLDS + members)
     return encoder_from(export(trained, examples, settings, parent))
 
 
