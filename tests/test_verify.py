@@ -87,7 +87,8 @@ def test_awkward_right_structures_are_accepted(db, smiles, peaks):
 
 def test_two_peaks_are_not_fitted_into_agreement(db):
     assert judged(db, "CCO", "70.0, 30.0").dp5 < 0.2
-    assert judged(db, "CCO", "180.0, 58.3").dp5 < 0.2
+    assert judged(db, "CCO", "180.0, 58.3").dp5 < 0.1
+    assert judged(db, "CCO", "45.0, 58.3").dp5 < 0.1
     assert judged(db, "Cl", "30.0").dp5 < 0.01
 
 

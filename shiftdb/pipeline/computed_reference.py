@@ -27,7 +27,7 @@ from shiftdb.verify.scaled import Computed
 from shiftdb.workers import Workers, chunks
 
 # Raise when the fit, or the inputs of DP5's log odds, change their meaning.
-_VERSION = 1
+_VERSION = 2
 _CALIBRATED_MOLECULES = 800
 _UNRELATED_SHARE = 0.1
 

@@ -18,10 +18,12 @@ _MOST_SURPRISE = 8.0
 # Errors are counted in these units, in ppm.
 _UNITS = {PROTON: 0.15}
 _WORST = 4
-_STRAY_SURPRISE = 5.0
+_STRAY_SURPRISE, _STRAY_ERROR = 5.0, 30.0
 _NOTHING_MATCHES = 20  # in spare peaks
 # Both in scales of Student's t with two degrees of freedom.
 _INTERVAL_IN_SCALES, _UNMATCHED = 5.84, 10.0
+# The power that makes the odds between epimers of held-out molecules come true.
+_STEREO_SHARPNESS = 0.3
 
 # Bounds on the coefficients, in the order of `signs`. No fault can count in a structure's favour,
 # and an unmatched atom or peak always costs.
@@ -40,10 +42,9 @@ def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
     # A signal and a peak too far apart to match must cost no less than a bad match.
     strays = math.ceil(assignment.spare)
     surprises = np.array([-np.log(match.probability) for match in assignment.matches])
-    surprises = np.pad(
-        [*surprises.clip(max=_MOST_SURPRISE), *[_STRAY_SURPRISE] * strays], (0, _WORST)
-    )
-    errors = np.pad([abs(match.error or 0) / unit for match in matched], (0, _WORST))
+    surprises = np.array([*surprises.clip(max=_MOST_SURPRISE), *[_STRAY_SURPRISE] * strays])
+    gross = [_STRAY_ERROR] * min(strays, len(assignment.matches) - len(matched))
+    errors = np.array([abs(match.error or 0) / unit for match in matched] + gross)
     widths = [(match.signal.high - match.signal.low) / unit for match in matched] or [1.0]
     return np.array(
         [
@@ -54,14 +55,21 @@ def signs(assignment: Assignment, nucleus: str) -> NDArray[np.float64]:
             surprises.sum() / count,
             surprises.sum() / np.sqrt(count),
             np.log(0.3 + errors.sum() / count),
-            *np.sort(surprises)[-_WORST:],
-            *np.log1p(np.sort(errors)[-_WORST:]),
+            *_worst(surprises),
+            *np.log1p(_worst(errors)),
             assignment.missing,
             assignment.spare + _NOTHING_MATCHES * (not matched),
             assignment.crowded,
             assignment.contradicted,
         ]
     )
+
+
+def _worst(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """One bad atom of twenty may be a slip. One of two is not, so a few atoms count repeatedly."""
+    if not len(values):
+        return np.zeros(_WORST)
+    return np.sort(values).repeat(math.ceil(_WORST / len(values)))[-_WORST:]
 
 
 def dp5_of(log_odds: float) -> float:
@@ -78,4 +86,5 @@ def stereo_likelihoods(assignments: Sequence[Assignment]) -> NDArray[np.float64]
     widths = [match.signal.high - match.signal.low for own in matches for match in own]
     scale = np.exp(np.log(widths or [1.0]).mean()) / _INTERVAL_IN_SCALES
     misses = [[_UNMATCHED if m.error is None else m.error / scale for m in own] for own in matches]
-    return np.array([-1.5 * np.log1p(np.square(own) / 2).sum() for own in misses])
+    totals = np.array([-1.5 * np.log1p(np.square(own) / 2).sum() for own in misses])
+    return _STEREO_SHARPNESS * totals

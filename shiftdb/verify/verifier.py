@@ -69,9 +69,7 @@ def verify(
         odds += [signs(own[nucleus], nucleus) @ coefficients for own in assignments]
         likelihoods += [sharpness * own[nucleus].log_likelihood for own in assignments]
         for group in groups.values():
-            within[group] += sharpness * stereo_likelihoods(
-                [assignments[n][nucleus] for n in group]
-            )
+            within[group] += stereo_likelihoods([assignments[n][nucleus] for n in group])
     shares = softmax(likelihoods)
     for group in groups.values():
         shares[group] = shares[group].sum() * softmax(within[group])
