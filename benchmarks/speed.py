@@ -9,15 +9,22 @@ import resource
 import sys
 import tempfile
 import time
+import timeit
 
-from common import DATA, SHIFTDB, TRAIN, timed
+from common import DATA, DRUG, SHIFTDB, TRAIN, timed
 
 import shiftdb
 
+IMPORTS = "import rdkit.Chem, faiss, sqlalchemy, typer"
 BARE_READ = (
     "import gzip, sys; from rdkit import Chem\n"
     "for _ in Chem.ForwardSDMolSupplier(gzip.open(sys.argv[1]), removeHs=False): pass"
 )
+PEER_ON_ONE = """import csp5, sys, time
+for _ in range(4):
+    start = time.perf_counter()
+    csp5.predict_smiles(sys.argv[1:], nucleus="13C", model_name="CSP5q-13C")
+    print(time.perf_counter() - start)"""
 
 
 def ingest(url):
@@ -52,8 +59,20 @@ def predict(url, peer_python):
         print(
             f"shiftdb predict, exp5k/{name}, with start-up: {rate:.0f}/s, {rate / peer:.0f} times"
         )
-    cold = min(timed(*SHIFTDB, "predict", "CCOC(=O)c1ccccc1N", "--db", url)[0] for _ in range(3))
-    print(f"one molecule from a cold start: {cold:.2f} s")
+
+    def least(*command):
+        return min(timed(*command)[0] for _ in range(5))
+
+    print(f"the imports alone: {least(sys.executable, '-c', IMPORTS):.2f} s")
+    print(f"--help: {least(*SHIFTDB, '--help'):.2f} s")
+    print(f"a drug from a cold start: {least(*SHIFTDB, 'predict', DRUG, '--db', url):.2f} s")
+
+    _, text = timed(peer_python, "-c", PEER_ON_ONE, DRUG, one_core=True)
+    print(f"CSP5, loaded, predicts it in {1000 * min(map(float, text.split()[-3:])):.0f} ms")
+    with shiftdb.open(url) as db:
+        peaks = [signal.shift + 0.5 for signal in db.predict(DRUG).signals("13C")]
+        seconds = min(timeit.repeat(lambda: db.verify(DRUG, peaks), number=1, repeat=4))
+    print(f"shiftdb, open, verifies it in {1000 * seconds:.1f} ms")
 
 
 if __name__ == "__main__":

@@ -138,7 +138,8 @@ def free_port():
 @contextmanager
 def running(*command, **environment):
     """A background process, stopped at the end."""
-    with subprocess.Popen(list(map(str, command)), env=os.environ | environment) as process:
+    options = {"env": os.environ | environment, "stdout": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, command)), **options) as process:
         try:
             yield process
         finally:

@@ -1,4 +1,4 @@
-"""The methods that load, curate and train."""
+"""The methods that load, curate and train. Each imports its job, so that predictions start soon."""
 
 import logging
 import os
@@ -10,13 +10,6 @@ from shiftdb.api.given import PathLike
 from shiftdb.api.opened import Opened
 from shiftdb.features.hose import HOSE_VERSION
 from shiftdb.loaders.quantum_output import is_output
-from shiftdb.pipeline import derive
-from shiftdb.pipeline import train as training
-from shiftdb.pipeline.audit import audit
-from shiftdb.pipeline.evaluate import Evaluation, evaluate
-from shiftdb.pipeline.export import export
-from shiftdb.pipeline.ingest import Batch, IngestReport, ingest_batch
-from shiftdb.pipeline.status import Status, status_of
 from shiftdb.predict.knowledge import check_codes
 from shiftdb.predict.methods import SPACE_OF
 from shiftdb.predict.predictor import Request
@@ -28,6 +21,10 @@ from shiftdb.store.revisions import loading
 from shiftdb.workers import Progress, silent
 
 if TYPE_CHECKING:
+    from shiftdb.pipeline.evaluate import Evaluation
+    from shiftdb.pipeline.ingest import IngestReport
+    from shiftdb.pipeline.status import Status
+    from shiftdb.pipeline.train import Fitted
     from shiftdb.quantum.scaling import Tms
 
 log = logging.getLogger("shiftdb")
@@ -43,11 +40,13 @@ class Keeping(Opened):
         tms: "Tms | None" = None,
         with_3d: bool = True,
         progress: Progress = silent,
-    ) -> list[IngestReport]:
+    ) -> list["IngestReport"]:
         """Load assigned spectra and derive everything. `"nmrshiftdb2"` is the official dump.
 
         With a `level` of theory, or from a program's outputs, the shifts are stored as computed.
         """
+        from shiftdb.pipeline.ingest import Batch, ingest_batch
+
         names = [files] if isinstance(files, str | os.PathLike) else list(files)
         paths = [_download(progress) if name == NMRSHIFTDB2 else Path(name) for name in names]
         if level is not None or tms is not None or any(map(is_output, paths)):
@@ -65,6 +64,8 @@ class Keeping(Opened):
         self, *, afresh: bool = False, with_3d: bool = True, progress: Progress = silent
     ) -> None:
         """Finish derived data and make the indexes anew. `afresh` redoes codes and vectors too."""
+        from shiftdb.pipeline import derive
+
         if afresh or self._knowledge.snapshot().stamp.hose_version != HOSE_VERSION:
             derive.rewrite_codes(self._store, self._workers, progress)
             with loading(self._store) as tx:
@@ -74,6 +75,8 @@ class Keeping(Opened):
         self._derive(with_3d, progress)
 
     def _derive(self, with_3d: bool, progress: Progress) -> None:
+        from shiftdb.pipeline import derive
+
         derive.learned_stage(self._knowledge, self._workers, progress)
         derive.fingerprint_stage(self._store, self._workers, progress)
         if with_3d:
@@ -81,10 +84,14 @@ class Keeping(Opened):
 
     def add_3d(self, *, progress: Progress = silent) -> None:
         """Derive the conformers, SOAP and FCHL vectors that `with_3d=False` left out."""
+        from shiftdb.pipeline import derive
+
         log.info("The database answers now. The 3D stage can be stopped and resumed.")
         derive.geometric_stage(self._knowledge, self._workers, progress)
 
-    def status(self) -> Status:
+    def status(self) -> "Status":
+        from shiftdb.pipeline.status import status_of
+
         return status_of(self._knowledge)
 
     def sources(self) -> dict[str, int]:
@@ -100,6 +107,8 @@ class Keeping(Opened):
         progress: Progress = silent,
     ) -> list[Finding]:
         """Suspect spectra, worst first. They are also written to the table `finding`."""
+        from shiftdb.pipeline.audit import audit
+
         return audit(self._knowledge, parse_nuclei(nucleus), source, progress)
 
     def apply_finding(self, spectrum_id: int) -> str:
@@ -112,6 +121,8 @@ class Keeping(Opened):
 
     def export(self, file: PathLike, *, source: str | None = None, overwrite: bool = False) -> int:
         """Write `*.sd`, `*.nmredata.sdf` or `*.csv`. Returns the number of records."""
+        from shiftdb.pipeline.export import export
+
         return export(self._store, Path(file), source, overwrite)
 
     def evaluate(
@@ -121,8 +132,10 @@ class Keeping(Opened):
         methods: Sequence[str] = (),
         nucleus: str | Sequence[str] | None = None,
         progress: Progress = silent,
-    ) -> Evaluation:
+    ) -> "Evaluation":
         """Compare methods on an assigned file; without one, cross-validate by skeleton."""
+        from shiftdb.pipeline.evaluate import evaluate
+
         requests = [Request.checked(nucleus, None, method, 0) for method in methods or ["auto"]]
         path = Path(file) if file else None
         return evaluate(self._predictor, path, methods, requests[0], self._workers, progress)
@@ -135,14 +148,18 @@ class Keeping(Opened):
         epochs: int | None = None,
         seed: int = 0,
         progress: Progress = silent,
-    ) -> list[training.Fitted]:
+    ) -> list["Fitted"]:
         """Fit `encoder`, `trees` or `calibration` to this database."""
+        from shiftdb.pipeline import train as training
+
         options = training.EncoderOptions(from_scratch, epochs, seed)
         names = [parts] if isinstance(parts, str) else parts or training.DEFAULT_PARTS
         return training.train(self._knowledge, names, options, self._workers, progress)
 
     def reset_models(self, *, progress: Progress = silent) -> None:
         """Drop the models that `train` fitted, and use the shipped ones."""
+        from shiftdb.pipeline import train as training
+
         training.reset(self._knowledge, self._workers, progress)
 
 

@@ -6,7 +6,7 @@ from shiftdb.features.geometric import SPACES
 from shiftdb.features.hose import HOSE_VERSION
 from shiftdb.features.space import Space
 from shiftdb.predict.knowledge import Knowledge
-from shiftdb.store import models, schema, solid_models, summary, vectors
+from shiftdb.store import models, schema, solid_models, summary
 from shiftdb.store.connection import Transaction
 
 
@@ -41,15 +41,15 @@ def status_of(knowledge: Knowledge) -> Status:
     spaces += [space for space in SPACES.values() if space.available]
     with knowledge.store.transaction() as tx:
         totals = summary.totals(tx)
-        lacking = {space.name: len(vectors.lacking(tx, space.identity)) for space in spaces}
+        vectors = {space.name: summary.vectors(tx, space.identity) for space in spaces}
         changes = models.changes_since_fitting(tx)
         usable, sources = summary.usable_shifts(tx), summary.sources(tx)
         solids, stale_solids = summary.solids(tx), _stale_solids(tx)
         of_solids = {listing.name for listing in solid_models.listings(tx)}
     stale = [
-        f"{count:,} molecules lack {name} vectors: run `shiftdb rebuild`"
-        for name, count in lacking.items()
-        if count
+        f"{totals['molecules'] - count:,} molecules lack {name} vectors: run `shiftdb rebuild`"
+        for name, count in vectors.items()
+        if count < totals["molecules"]
     ]
     if snapshot.stamp.hose_version != HOSE_VERSION:
         stale.append("the HOSE codes are of another version: run `shiftdb rebuild`")
@@ -65,7 +65,7 @@ def status_of(knowledge: Knowledge) -> Status:
         usable_shifts=usable,
         sources=sources,
         solids=solids,
-        vectors={name: totals["molecules"] - count for name, count in lacking.items()},
+        vectors=vectors,
         models=tuple(changes),
         stale=(*stale, *stale_solids),
     )

@@ -31,7 +31,7 @@ from shiftdb.workers import Workers, chunks
 
 # The `rough_size` of a chunk (about 250 drug-sized molecules, or 25 to embed), and how many of
 # them repay the start of worker processes.
-_CHUNKS, _CHUNKS_3D = (8000, 5), (800, 2)
+_CHUNKS, _CHUNKS_3D = (8000, 7), (800, 2)
 # An element that the data lacks puts atoms up to this many bonds away outside the data.
 _FOREIGN_REACH = 3
 
@@ -204,6 +204,8 @@ def _near_foreign_elements(query: Query, familiar: frozenset[str]) -> NDArray[np
     for number in np.unique(sites["molecule"][is_foreign[sites["element"]]]).tolist():
         molecule = query.molecules[number]
         graph = molecule.structure.graph
-        close = (graph.distances[is_foreign[graph.elements]] <= _FOREIGN_REACH).any(axis=0)
-        near[np.array(molecule.sites)[close]] = True
+        close = set(is_foreign[graph.elements].nonzero()[0].tolist())
+        for _ in range(_FOREIGN_REACH):
+            close.update(*[graph.neighbours[atom] for atom in close])
+        near[[molecule.sites[atom] for atom in close]] = True
     return near

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rdkit import Chem
@@ -16,12 +17,15 @@ from shiftdb.peaklist import PeakList
 from shiftdb.predict.knowledge import Knowledge
 from shiftdb.predict.predictor import EMPTY
 from shiftdb.results import Row
-from shiftdb.search.spectra import SHORTLIST, Spectra
 from shiftdb.search.structures import Library, parse_query
 from shiftdb.store import reading, searching
 from shiftdb.store.connection import Transaction
 from shiftdb.store.searching import Filters
 
+if TYPE_CHECKING:
+    from shiftdb.search.spectra import Spectra
+
+_SHORTLIST = 200
 _HOSE = re.compile(r"([A-Z][a-z]?-\d+[^;]*;)([^()/]*[(/)].*)?")
 
 
@@ -107,7 +111,7 @@ class Searcher:
             among = set(scores)
         spectra: dict[int, int] = {}
         if criteria.peaks:
-            size = max(SHORTLIST, 2 * (limit or 0))
+            size = max(_SHORTLIST, 2 * (limit or 0))
             by_peaks, spectra = self._by_peaks(
                 criteria.peaks, criteria.partial, filters, among, size
             )
@@ -148,6 +152,8 @@ class Searcher:
         self, peaks: PeakList, partial: bool, filters: Filters, among: set[int] | None, size: int
     ) -> tuple[dict[int, float], dict[int, int]]:
         """Each molecule's mean score over the nuclei, and its best spectrum."""
+        from shiftdb.search.spectra import Spectra  # here, as SciPy is slow to import
+
         references = self._knowledge.snapshot([(n, None) for n in peaks.nuclei]).references
         searched = []
         for nucleus in (nucleus for nucleus in peaks.nuclei if len(references[nucleus])):
@@ -164,12 +170,11 @@ class Searcher:
         shortlisted = [
             s.molecules[s.shortlist(own, allowed, partial, size)] for s, allowed, own in searched
         ]
+        shortlist = np.concatenate([np.zeros(0, np.int64), *shortlisted])
         scores: dict[int, float] = defaultdict(float)
         best_spectra: dict[int, int] = {}
         for spectra, allowed, own_peaks in searched:
-            places = (allowed & np.isin(spectra.molecules, np.concatenate(shortlisted))).nonzero()[
-                0
-            ]
+            places = np.flatnonzero(allowed & np.isin(spectra.molecules, shortlist))
             scored = sorted((spectra.score(p, own_peaks, partial), -p) for p in places.tolist())
             best = {
                 int(spectra.molecules[-p]): (score, int(spectra.ids[-p])) for score, p in scored

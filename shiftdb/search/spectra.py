@@ -17,7 +17,6 @@ from shiftdb.records import CARBON, PROTON
 
 Ints = NDArray[np.int64]
 
-SHORTLIST = 200
 _BINS = 128
 
 

@@ -20,6 +20,16 @@ def totals(tx: Transaction) -> dict[str, int]:
     return {name: tx.value(f"SELECT count(*) FROM {rows}") for name, rows in tables.items()}
 
 
+def vectors(tx: Transaction, identity: str) -> int:
+    """The molecules that have been through a space."""
+    count: int = tx.value(
+        """SELECT count(*) FROM vector JOIN vector_space s ON s.id = vector_space_id
+        WHERE identity = :identity""",
+        identity=identity,
+    )
+    return count
+
+
 def usable_shifts(tx: Transaction) -> dict[str, int]:
     return _tally(tx, "nucleus", "usable_shift")
 
