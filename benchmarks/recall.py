@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from shiftdb.loaders.structures import structure_texts
+from shiftdb.pipeline.status import status_of
 from shiftdb.predict.knowledge import Knowledge
 from shiftdb.predict.query import Needs, featurise
 from shiftdb.store.connection import Store
@@ -22,12 +23,12 @@ def recall(url, path):
     inputs = list(enumerate(islice(structure_texts(Path(path)), MOLECULES)))
     for name in ("learned", "soap", "fchl"):
         space = knowledge.snapshot().models.space(name)
-        index = knowledge.snapshot([("13C", space)]).indexes["13C", space.identity]
-        if not len(index.searcher):
+        if not status_of(knowledge).vectors.get(name):
             continue
+        index = knowledge.snapshot([("13C", space)]).indexes["13C", space.identity]
         _, atoms = featurise(Needs(space), inputs).atoms("13C")
         queries = atoms.vectors["vector"][atoms.rows["has_vector"]].astype(np.float64)
-        stored = index.vectors["vector"].astype(np.float64)
+        stored = index.columns["vector"].astype(np.float64)
         norms = np.where(index.present, (stored**2).sum(axis=1), np.inf)
         shares = []
         for part in np.array_split(queries, len(queries) // 100 + 1):

@@ -68,17 +68,12 @@ def not_met(figure):
     return pytest.mark.xfail(strict=True, reason=f"the target is not met yet: {figure}")
 
 
-@not_met("3.9")
+@not_met("3.6")
 def test_the_target_for_fluorine(default):
     assert default["19F"]["mae"] <= 3.5
 
 
-@not_met("92.1%")
-def test_the_target_for_proton_coverage(default):
-    assert default["1H"]["coverage"] <= 0.92
-
-
-@not_met("16")
+@not_met("18")
 def test_the_target_for_stereochemistry(verification):
     assert verification["stereo"] >= 21
 
@@ -95,8 +90,10 @@ def test_the_default_method_on_nmrshiftdb2(full, default, data):
     assert all(figures[nucleus]["answered"] >= 0.995 for nucleus in ("13C", "1H", "19F", "31P"))
     for nucleus, limit in {"13C": 1.05, "1H": 0.14, "31P": 9}.items():
         assert figures[nucleus]["mae"] <= limit
+        assert 0.85 <= figures[nucleus]["coverage"] <= 0.95
+    assert 0.85 <= figures["19F"]["coverage"] <= 0.95
     assert 0.88 <= figures["13C"]["coverage"] <= 0.92
-    assert figures["1H"]["coverage"] >= 0.88
+    assert 0.88 <= figures["1H"]["coverage"] <= 0.92
     assert figures["13C"]["width"] <= 5
 
     test_file = data / "nmrshiftdb2/test.sd.gz"

@@ -17,7 +17,7 @@ from shiftdb.hashing import file_digest
 from shiftdb.store.revisions import Stamp
 
 # Raise when any array changes its layout or meaning.
-FORMAT = 2
+FORMAT = 3
 # By then a file is on the disk, and a power cut cannot leave zeros in it.
 _SETTLED_SECONDS = 60
 _ABANDONED_SECONDS = 3600  # the draft of a process that was killed

@@ -29,16 +29,28 @@ Ints = NDArray[np.int64]
 _NOT_COMPUTED, _NO_VECTOR, _UNASSIGNED = -3, -2, -1
 # So there are about twice as many cells as the root of the number of carbons.
 _SAMPLE_FACTOR, _SAMPLE_PER_CELL = 16, 24
+_COLUMN = "column "
 
 
 @dataclass(frozen=True, eq=False)
 class VectorIndex:
     artefact: Artefact
 
-    @property
-    def vectors(self) -> Table:
-        """One for each row of the reference."""
-        return self.artefact.arrays["vectors"]
+    @cached_property
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """The space's fields, with an entry for each row of the reference.
+
+        Each is a file, so that a prediction never pages in the vectors, which FAISS holds too.
+        """
+        arrays = self.artefact.arrays
+        return {role.removeprefix(_COLUMN): arrays[role] for role in arrays if _COLUMN in role}
+
+    def vectors(self, positions: Ints) -> Table:
+        fields = [(name, own.dtype, own.shape[1:]) for name, own in self.columns.items()]
+        rows = np.empty(len(positions), fields)
+        for name, own in self.columns.items():
+            rows[name] = own[positions]
+        return rows
 
     @cached_property
     def present(self) -> NDArray[np.bool_]:
@@ -75,7 +87,8 @@ def refreshed_index(
         before = old.arrays["ids"].searchsorted(ids)
         known = old.arrays["ids"].take(before, mode="clip") == ids
         cells[known] = old.arrays["cells"][before[known]]
-        old.arrays["vectors"].take(before, mode="clip", out=vectors)
+        for name, column in VectorIndex(old).columns.items():
+            vectors[name] = column.take(before, axis=0, mode="clip")
         vectors[~known] = 0
 
     missing = (cells == _NOT_COMPUTED).nonzero()[0]
@@ -114,7 +127,7 @@ def indexed(ids: Ints, vectors: Table, cells: Ints, centres: ann.Floats) -> dict
         cells[part] = ann.exact(vectors["vector"][part], centres, 1)[1][:, 0]
     return {
         "ids": ids,
-        "vectors": vectors,
+        **{_COLUMN + name: vectors[name].copy() for name in vectors.dtype.names or ()},
         "cells": cells,
         "centres": centres,
         "faiss": ann.build(centres, vectors["vector"], cells),

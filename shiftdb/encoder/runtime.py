@@ -61,7 +61,7 @@ def fold_file(fold: int) -> str:
     return f"fold-{fold}.onnx"
 
 
-def prediction_of(rows: Table, nucleus: str) -> Table:
+def prediction_of(rows: Table | dict[str, Table], nucleus: str) -> Table:
     prediction: Table = rows["proton" if nucleus == PROTON else "own"]
     return prediction
 

@@ -62,7 +62,7 @@ def _judge(store: Store, encoder: Encoder, method: Blend, spectra: list[int]) ->
     predicted = np.where(seen, method.held_out(positions), estimate.ppm).tolist()
     low, high = method.errors(estimate).quantiles(INTERVAL)
     scales = ((high - low) / _INTERVAL_WIDTH * np.where(seen, _ONE_MEMBER, 1)).tolist()
-    gaps = prediction_of(method.index.vectors, nucleus)["split"][positions].tolist()
+    gaps = prediction_of(method.index.columns, nucleus)["split"][positions].tolist()
     place = {id_: number for number, id_ in enumerate(rows["id"][positions].tolist())}
 
     with store.transaction() as tx:

@@ -138,7 +138,7 @@ class Retrieval(Method):
         return neighbours.retrieve(self.reference, found, by)
 
     def stored_atoms(self, positions: Ints) -> Atoms:
-        return Atoms(self.reference.rows[positions], self.index.vectors[positions])
+        return Atoms(self.reference.rows[positions], self.index.vectors(positions))
 
 
 class Geometric(Retrieval):
@@ -160,7 +160,7 @@ class Learned(Retrieval):
 
     def held_out(self, positions: Ints) -> Floats:
         # The space has learnt from these shifts, so leaving them out of a search is not enough.
-        prediction = prediction_of(self.index.vectors, self.reference.nucleus)[positions]
+        prediction = prediction_of(self.index.columns, self.reference.nucleus)[positions]
         effect = neighbours.solvent_effect(prediction, self.reference.rows["solvent"][positions])
         return np.where(self.index.present[positions], prediction["held_out"] + effect, np.nan)
 

@@ -78,7 +78,7 @@ def retrieve(reference: Reference, found: Neighbourhood, weighting: Weighting) -
 def kriged(reference: Reference, index: VectorIndex, atoms: Atoms, found: Neighbourhood) -> Floats:
     """Ordinary kriging over the neighbours: unlike a mean, it follows a trend among them."""
     assert atoms.vectors is not None
-    offsets = index.vectors["vector"][found.positions].astype(np.float32)
+    offsets = index.columns["vector"][found.positions].astype(np.float32)
     offsets -= atoms.vectors["vector"][:, None]
     products = offsets @ offsets.mT
     to_query = np.einsum("nii->ni", products)
@@ -109,7 +109,7 @@ def combine(
     ppm, disagreement, split = network, spread, own["split"].astype(np.float32)
     if len(index.searcher):
         rows, at = reference.rows, found.positions
-        theirs = prediction_of(index.vectors, reference.nucleus)
+        theirs = prediction_of(index.columns, reference.nucleus)
         solvents = rows["solvent"][at]
         values = rows["ppm"][at] - theirs["solvents"][at, SOLVENT_COLUMNS[solvents]]
         values += np.float32(w.transfer) * (network[:, None] - theirs["ppm"][at])
