@@ -173,6 +173,13 @@ def test_a_wrong_atom_is_refused(db, atom, cause):
         db.neighbours("CCO", atom)
 
 
+def test_a_strained_cage_is_outside_the_data_and_ethanol_is_not(empty):
+    cage, ethanol = empty.predict_many(["C12C3C1C23", "CCO"], nucleus="13C")
+    assert all(shift.outside and shift.high - shift.low > 15 for shift in cage.shifts)
+    assert not any(shift.outside for shift in ethanol.shifts)
+    assert ethanol.shifts == empty.predict("CCO", nucleus="13C").shifts
+
+
 def test_a_batch_keeps_its_order_and_reports_bad_structures(db):
     results = list(db.predict_many(["CCO", "C(", Chem.MolFromSmiles("CC"), None]))
     assert [result.index for result in results] == [0, 1, 2, 3]

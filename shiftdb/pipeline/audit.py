@@ -22,8 +22,8 @@ from shiftdb.workers import Progress, chunks
 NUCLEI = (CARBON, PROTON)
 # The 90% interval of Student's t with four degrees of freedom, in scales.
 _INTERVAL_WIDTH = 4.26
-# One ensemble member errs this much more than the blend that the intervals are fitted to.
-_ONE_MEMBER = 1.15
+# On training molecules, the 90% intervals hold for the fold networks' errors when widened by this.
+_HELD_OUT_WIDTH = 1.5
 
 
 def audit(
@@ -57,11 +57,11 @@ def _judge(store: Store, encoder: Encoder, method: Blend, spectra: list[int]) ->
     rows, nucleus = method.reference.rows, method.reference.nucleus
     positions = np.isin(spectra_of(rows), spectra).nonzero()[0]
     estimate, _ = method.estimate(method.stored_atoms(positions))
-    # The blend holds three members that have seen a training molecule; the fourth has not.
+    # The ensemble has learnt a training molecule's shifts, wrong ones too; its fold's has not.
     seen = encoder.has_seen(rows["skeleton"][positions])
     predicted = np.where(seen, method.held_out(positions), estimate.ppm).tolist()
     low, high = method.errors(estimate).quantiles(INTERVAL)
-    scales = ((high - low) / _INTERVAL_WIDTH * np.where(seen, _ONE_MEMBER, 1)).tolist()
+    scales = ((high - low) / _INTERVAL_WIDTH * np.where(seen, _HELD_OUT_WIDTH, 1)).tolist()
     gaps = prediction_of(method.index.columns, nucleus)["split"][positions].tolist()
     place = {id_: number for number, id_ in enumerate(rows["id"][positions].tolist())}
 

@@ -108,7 +108,9 @@ def _thinned(method: Method, stride: int) -> Method:
         kept &= method.index.present
         ids = reference.rows["id"][kept]
         centres = method.index.artefact.arrays["centres"][:: max(stride, 1)].copy()
-        arrays = indexed(ids, method.index.vectors(kept.nonzero()[0]), np.full(len(ids), -1), centres)
+        arrays = indexed(
+            ids, method.index.vectors(kept.nonzero()[0]), np.full(len(ids), -1), centres
+        )
         method = replace(method, index=VectorIndex(Artefact(stamp, arrays)))
     smaller = Reference(reference.nucleus, Artefact(stamp, arranged(reference.rows[kept])))
     return replace(method, reference=smaller)

@@ -28,7 +28,8 @@ SPACE_OF = {"auto": "learned", "learned": "learned", "soap": "soap", "fchl": "fc
 _ERROR_PER_SPREAD, _UNKNOWN_ERROR = 0.25, 30.0
 _FEWEST_FOR_A_SPREAD = 5
 # The members of the ensemble disagree by this many typical errors on an atom outside the data.
-_OUTSIDE_SPREAD = 5.0
+# That is one validation atom in 500, with seven times the typical error or more.
+_OUTSIDE_SPREAD = 2.5
 # By cross-validation: kriging alone follows wrong assignments too.
 _KRIGING_SHARE = 0.6
 
