@@ -82,7 +82,8 @@ def resonating(sites: Table, nucleus: str) -> NDArray[np.bool_]:
 
 
 def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Query:
-    molecules, failures, structures = [], [], []
+    molecules, failures = [], []
+    structures: list[Structure] = []
     geometries: list[list[Conformer]] = []
     columns: list[tuple[int, ...]] = []
     for index, given in inputs:

@@ -86,5 +86,5 @@ def stereo_likelihoods(assignments: Sequence[Assignment]) -> NDArray[np.float64]
     widths = [match.signal.high - match.signal.low for own in matches for match in own]
     scale = np.exp(np.log(widths or [1.0]).mean()) / _INTERVAL_IN_SCALES
     misses = [[_UNMATCHED if m.error is None else m.error / scale for m in own] for own in matches]
-    totals = np.array([-1.5 * np.log1p(np.square(own) / 2).sum() for own in misses])
-    return _STEREO_SHARPNESS * totals
+    power = -1.5 * _STEREO_SHARPNESS
+    return np.array([power * np.log1p(np.square(own) / 2).sum() for own in misses])
