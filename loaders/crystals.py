@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import ase.io
 import numpy as np
 from ase import Atoms
+from ase.io.extxyz import key_val_str_to_dict
 
 from shiftdb.errors import InputError
 from shiftdb.features.crystal import MAX_ATOMS, Crystal, Doubles
@@ -23,6 +24,7 @@ MAX_BYTES = 20_000_000
 
 _VALUE_COLUMNS = ("sigma_iso", "shielding", "ms_iso", "ms", "cs_iso", "cs", "shift")
 _MOST_LISTED_WITH_SYMMETRY = 600
+_MOST_COLUMNS = 10_000
 _XYZ = (".xyz", ".extxyz")
 
 
@@ -44,7 +46,8 @@ def entries(path: Path) -> Iterator[Entry]:
         raise InputError(f"there is no file {path}")
     suffix = suffix_of(path)
     if suffix in _XYZ:
-        yield from (Entry(partial(_parse, frame, "extxyz")) for frame in _frames(path))
+        parse = partial(_parse, form="extxyz", properties_parser=_header)
+        yield from (Entry(partial(parse, frame)) for frame in _frames(path))
     elif suffix == ".magres":
         yield Entry(partial(_parse, _text(path), "magres"), stem_of(path))
     elif suffix == ".cif":
@@ -119,12 +122,21 @@ def _explained(what: str) -> Iterator[None]:
         raise InputError(f"cannot read {what}; it may be damaged or cut short ({reason})") from None
 
 
-def _parse(text: str, form: str) -> Atoms:
+def _parse(text: str, form: str, **options: Any) -> Atoms:
     with _explained(f"it as {form}"):
-        (atoms,) = ase.io.iread(io.StringIO(text), format=form)
+        (atoms,) = ase.io.iread(io.StringIO(text), format=form, **options)
     if form == "magres":
         del atoms.arrays["labels"]  # often just the element
     return atoms
+
+
+def _header(line: str) -> dict[str, Any]:
+    """ASE would build every column that an XYZ header asks for before it looks at a row."""
+    info: dict[str, Any] = key_val_str_to_dict(line)
+    widths = str(info.get("Properties", "")).split(":")[2::3]
+    if sum(abs(int(width)) for width in widths) > _MOST_COLUMNS:
+        raise InputError(f"its header names over {_MOST_COLUMNS:,} columns")
+    return info
 
 
 def _frames(path: Path) -> Iterator[str]:

@@ -129,6 +129,7 @@ GOOD = f"1\n{HEAD}\nSi 0 0 0 400\n"
         (f"1\n{HEAD.replace('4', '0.4')}\nSi 0 0 0 1\n", "too small"),
         (f"1\n{HEAD.split()[-1]}\nSi 0 0 0 1\n", "no unit cell"),
         (f"1\n{HEAD}:occupancy:R:1\nSi 0 0 0 1 0.5\n", "partial occupancy"),
+        (f"1\n{HEAD}:wide:R:3885084\nSi 0 0 0 1 0.5\n", "over 10,000 columns"),
     ],
 )
 def test_a_bad_structure_is_reported_and_the_rest_are_kept(solids, tmp_path, frame, reason):

@@ -2,6 +2,9 @@ import pytest
 from helpers import chains, sql, values, write
 
 import shiftdb
+from shiftdb.store import models
+from shiftdb.store.connection import Store
+from shiftdb.store.revisions import loading
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +70,6 @@ def test_training_is_repeatable_and_resumes_from_its_checkpoint(tmp_path, files,
     pytest.importorskip("torch")
     from shiftdb.encoder import training
     from shiftdb.pipeline import train_encoder
-    from shiftdb.store.connection import Store
 
     with shiftdb.open(tmp_path / "db") as db:
         db.ingest(files[1], with_3d=False)
@@ -86,3 +88,12 @@ def test_training_is_repeatable_and_resumes_from_its_checkpoint(tmp_path, files,
     resumed = train("halted")
     assert all((whole[name] == resumed[name]).all() for name in whole)
     assert len((tmp_path / "halted.log").read_text().splitlines()) == 2
+
+
+def test_an_encoder_of_another_version_is_named_and_can_be_dropped(db, url):
+    with loading(Store(url)) as tx:
+        models.write(tx, "encoder", b"another format", 0)
+    with pytest.raises(shiftdb.NoDataError, match="train --reset"):
+        db.predict("CCCO")
+    db.reset_models()
+    assert values(db.predict("CCCO"))[2][0] == pytest.approx(64.3, abs=1)

@@ -13,8 +13,10 @@ import atheris
 
 with atheris.instrument_imports(include=["shiftdb"]):
     from shiftdb.errors import InputError
-    from shiftdb.loaders import assigned, cases, peaklist
+    from shiftdb.loaders import assigned, cases, jcamp, peaklist, quantum_output
     from shiftdb.pipeline.prepare import prepare
+    from shiftdb.solids.sources import read_sources
+    from shiftdb.workers import silent
 
 
 def records(path):
@@ -27,12 +29,19 @@ def batch(path):
         peaklist.read_peaks(case.peaks, case.protons, case.solvent)
 
 
+def crystals(path):
+    list(read_sources([path], None, silent))
+
+
 # By the suffix of the file that each reads.
 PARSERS = {
     "sd": records,
     "csv": records,
     "txt": lambda path: peaklist.read_peaks(path, None, None),
     "jsonl": batch,
+    "dx": jcamp.read_jcamp,
+    "out": quantum_output.read_output,
+    **dict.fromkeys(("cif", "extxyz", "magres"), crystals),
 }
 
 

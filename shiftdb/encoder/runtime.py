@@ -103,8 +103,9 @@ class Encoder:
     @cached_property
     def card(self) -> dict[str, Any]:
         """What the encoder was trained on, and how."""
-        card: dict[str, Any] = json.loads(self.part(CARD))
-        if card["input_version"] != INPUT_VERSION:
+        is_archive = zipfile.is_zipfile(io.BytesIO(self.weights))
+        card: dict[str, Any] = json.loads(self.part(CARD)) if is_archive else {}
+        if card.get("input_version") != INPUT_VERSION:
             raise NoDataError(
                 "this database's encoder was trained by another version of shiftdb; run "
                 "`shiftdb train encoder --from-scratch`, or `shiftdb train --reset`"
