@@ -74,3 +74,5 @@ def test_the_current_schema_is_saved_and_has_not_changed_since(new_database):
     migrate(fresh)
     schema = "SELECT name, sql FROM sqlite_master ORDER BY name"
     assert sql(fresh, schema) == sql(saved, schema)
+    # SQLite before 3.38 refuses a whole file whose schema has this operator.
+    assert not [name for name, text in sql(fresh, schema) if "->>" in (text or "")]

@@ -4,6 +4,7 @@ python tools/save_databases.py
 """
 
 import gzip
+import re
 import subprocess
 import sys
 import tempfile
@@ -55,4 +56,6 @@ with tempfile.TemporaryDirectory() as name, postgres.server(postgres.find_binari
     keep("db", Path(name, "saved").read_bytes())
     fill(url("postgres"), Path(name))
     dump = (postgres.find_binaries() / "pg_dump", "--no-owner", "--no-privileges", url("postgres"))
-    keep("sql", subprocess.run(dump, check=True, capture_output=True).stdout)
+    script = subprocess.run(dump, check=True, capture_output=True).stdout
+    # Only recent releases of psql know these two commands.
+    keep("sql", re.sub(rb"(?m)^\\(un)?restrict \w+\n", b"", script))
