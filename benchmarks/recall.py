@@ -21,10 +21,8 @@ MOLECULES = 150
 def recall(url, path):
     knowledge, found = Knowledge(Store(url)), {}
     inputs = list(enumerate(islice(structure_texts(Path(path)), MOLECULES)))
-    for name in ("learned", "soap", "fchl"):
+    for name in (name for name, count in status_of(knowledge).vectors.items() if count):
         space = knowledge.snapshot().models.space(name)
-        if not status_of(knowledge).vectors.get(name):
-            continue
         index = knowledge.snapshot([("13C", space)]).indexes["13C", space.identity]
         _, atoms = featurise(Needs(space), inputs).atoms("13C")
         queries = atoms.vectors["vector"][atoms.rows["has_vector"]].astype(np.float64)

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from importlib.resources import files
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -153,14 +154,22 @@ class Encoder:
             prediction["ppm"], prediction["split"] = mean[:, 0], mean[:, SPLIT].clip(0)
             prediction["solvents"][:, 1:] = mean[:, 1:SPLIT]
             prediction["spread"] = spread
-        folds = fold_of(np.array(skeletons or [], np.int64))
-        for fold in np.unique(folds).tolist():
-            own = [molecules[number] for number in (folds == fold).nonzero()[0]]
-            unseen = np.concatenate([values for _, values in self._run(fold_file(fold), own)])
-            nodes = (folds == fold).repeat(sizes)
+        if skeletons:
+            unseen = self._held_out(molecules, fold_of(np.array(skeletons, np.int64)))
             for field, columns in nuclei.items():
-                rows[field]["held_out"][nodes] = unseen[np.arange(len(unseen)), columns[nodes], 0]
+                rows[field]["held_out"] = unseen[np.arange(len(rows)), columns]
         return np.split(rows, sizes.cumsum()[:-1])
+
+    def _held_out(
+        self, molecules: Sequence[Nodes], folds: NDArray[np.int64]
+    ) -> NDArray[np.float32]:
+        """The shifts by node and nucleus, each from the network that never saw its fold."""
+        of_node = folds.repeat([len(molecule.atoms) for molecule in molecules])
+        shifts = np.zeros((len(of_node), len(NUCLEI)), np.float32)
+        for fold in np.unique(folds).tolist():
+            runs = self._run(fold_file(fold), list(compress(molecules, folds == fold)))
+            shifts[of_node == fold] = np.concatenate([outputs[..., 0] for _, outputs in runs])
+        return shifts
 
 
 @cache

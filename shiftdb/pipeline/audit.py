@@ -57,7 +57,7 @@ def _judge(store: Store, encoder: Encoder, method: Blend, spectra: list[int]) ->
     rows, nucleus = method.reference.rows, method.reference.nucleus
     positions = np.isin(spectra_of(rows), spectra).nonzero()[0]
     estimate, _ = method.estimate(method.stored_atoms(positions))
-    # The ensemble has learnt a training molecule's shifts, wrong ones too; its fold's has not.
+    # The ensemble has learnt a training molecule's wrong shifts too; its fold network has not.
     seen = encoder.has_seen(rows["skeleton"][positions])
     predicted = np.where(seen, method.held_out(positions), estimate.ppm).tolist()
     low, high = method.errors(estimate).quantiles(INTERVAL)

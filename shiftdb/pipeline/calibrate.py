@@ -84,7 +84,7 @@ def calibrate(method: Method, encoder: Encoder) -> Calibration:
 
 
 def _borrowed(method: Learned, key: str) -> Calibration:
-    """Carbon's shape, at the size of this nucleus's errors by single ensemble members."""
+    """Carbon's shape, at the size of this nucleus's errors by the fold networks."""
     residuals = method.residuals(method.index.present.nonzero()[0])
     unit = _UNIT_PER_MEDIAN * float(np.median(np.abs(residuals)))
     return Calibration(error_models={key: replace(method.error_model, unit=unit)})
