@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from shiftdb.api import Database
     from shiftdb.nmr.results import Failure
     from shiftdb.nmr.spectrum import Signal, Spectrum
+    from shiftdb.predict.arrays import ShiftArrays
     from shiftdb.predict.results import Neighbour, Prediction, Shift, StoredShift
+    from shiftdb.propose.results import Proposal, Proposals
     from shiftdb.search.compound import Compound
     from shiftdb.search.results import Hit
     from shiftdb.store.changes import Change
@@ -40,9 +42,12 @@ __all__ = [
     "Neighbour",
     "NoDataError",
     "Prediction",
+    "Proposal",
+    "Proposals",
     "Review",
     "SchemaError",
     "Shift",
+    "ShiftArrays",
     "ShiftDBError",
     "Signal",
     "Spectrum",
@@ -59,7 +64,9 @@ _EXPORTED_FROM = {
     "api": ("Database",),
     "nmr.results": ("Failure",),
     "nmr.spectrum": ("Signal", "Spectrum"),
+    "predict.arrays": ("ShiftArrays",),
     "predict.results": ("Neighbour", "Prediction", "Shift", "StoredShift"),
+    "propose.results": ("Proposal", "Proposals"),
     "search.compound": ("Compound",),
     "search.results": ("Hit",),
     "store.changes": ("Change",),

@@ -78,7 +78,7 @@ def test_a_prediction_loads_no_heavy_library():
     code = "import shiftdb, sys; shiftdb.open().predict('CCO'); print(*sys.modules)"
     run_python(["-c", code])  # creates the schema
     loaded = set(run_python(["-c", code]).stdout.split())
-    assert not loaded & {"torch", "lightgbm", "dscribe", "scipy", "matplotlib", "alembic"}
+    assert not loaded & {"torch", "lightgbm", "featomic", "scipy", "matplotlib", "alembic"}
     assert "shiftdb.loaders.peaks.reader" not in loaded
 
 

@@ -59,11 +59,16 @@ def case_lines(path: Path) -> Iterator[str]:
 
 def parse_case(line: str, index: int) -> Case:
     """Returns the case on one line. `index` is its id, if it has none."""
+    return case_of(fields_on(line), index)
+
+
+def fields_on(line: str) -> dict[str, Any]:
+    """Returns the object on one line; it is empty if the line holds other JSON."""
     try:
         fields = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise InputError(f"the line is not JSON: {error}") from None
-    return case_of(fields if isinstance(fields, dict) else {}, index)
+    return fields if isinstance(fields, dict) else {}
 
 
 def case_of(fields: Mapping[str, Any], index: int, *, needs_candidates: bool = True) -> Case:

@@ -113,6 +113,11 @@ class Workers:
         return executor
 
 
+def in_new_process(function: Callable[..., Result], *arguments: object) -> Result:
+    """Run one call in a worker, which shares no library's threads with this process."""
+    return Workers(1)._executor().submit(function, *arguments).result()
+
+
 def _in_parallel(
     executor: Executor, slots: int, function: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:

@@ -4,15 +4,14 @@ import shutil
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from shiftdb._util.workers import Progress, Workers, silent
+from shiftdb._util.workers import silent
+from shiftdb.api.base import Base
 from shiftdb.api.inputs import Given, single
 from shiftdb.chem.parse import as_molecule
 from shiftdb.errors import InputError
 from shiftdb.features.geometric import SPACES
-from shiftdb.index.cache import IndexCache
 from shiftdb.store import changes, findings, purging, sources, vectors, whole_records
 from shiftdb.store.changes import Change
-from shiftdb.store.connection import Store
 from shiftdb.store.edits import Undone, signed, undo
 from shiftdb.store.findings import Finding
 from shiftdb.store.public import FOLDER_PREFIX
@@ -25,13 +24,8 @@ if TYPE_CHECKING:
     from shiftdb.search.compound import Compound
 
 
-class Records:
+class Records(Base):
     """Each edit is one change in the log, which `undo` takes back."""
-
-    _store: Store
-    _index_cache: IndexCache
-    _workers: Workers
-    _derive: Callable[[bool, Progress], None]
 
     def get(self, what: Given | int, *, source: str | None = None) -> "Compound":
         """Give everything that is stored about one compound.

@@ -13,6 +13,7 @@ from shiftdb.cli import (
     database,
     peaks,
     predicting,
+    proposing,
     searching,
     serving,
     solids,
@@ -33,6 +34,7 @@ app = typer.Typer(
 _GROUPS = (
     predicting,
     verifying,
+    proposing,
     computing,
     peaks,
     searching,

@@ -13,6 +13,12 @@ from shiftdb.errors import InputError
 TheoryLevel = Annotated[
     str | None, typer.Option("--level", help="A level of theory, such as B3LYP/6-31G(d).")
 ]
+Peaks1H = Annotated[
+    str | None, typer.Option("--peaks-1h", metavar="TEXT_OR_FILE", help="The same for 1H.")
+]
+Hsqc = Annotated[
+    str | None, typer.Option(metavar="TEXT_OR_FILE", help="HSQC, HMBC or COSY cross peaks.")
+]
 Tms = Annotated[
     str | None,
     typer.Option(metavar="FILE_OR_C,H", help="An output for TMS, or its two shieldings."),

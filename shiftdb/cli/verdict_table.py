@@ -2,7 +2,7 @@
 
 from shiftdb.cli.console import printable
 from shiftdb.cli.output import print_table
-from shiftdb.verify.report import as_read
+from shiftdb.cli.reading import reading_of
 from shiftdb.verify.results import Candidate, Verdict
 from shiftdb.verify.review import Review
 
@@ -11,11 +11,8 @@ _MAX_EXPLAINED = 4
 
 def print_verdict(verdict: Verdict) -> None:
     """Print what was read, the candidates, and the reasons for the likeliest few."""
-    peaks, several = verdict.peaks, len(verdict.candidates) > 1
-    lines = [f"Case {verdict.id}"] if verdict.id else []
-    lines += [f"Sample: {peaks.summary()}"] if peaks.summary() else []
-    lines += [f"Read as {name}: {text}" for name, text in as_read(peaks)]
-    lines += [f"Set aside: {line}" for line in peaks.set_aside]
+    several = len(verdict.candidates) > 1
+    lines = [f"Case {verdict.id}"] * bool(verdict.id) + reading_of(verdict.peaks)
     print(*map(printable, lines), "", sep="\n")
     print_table(
         [

@@ -8,7 +8,15 @@ import typer
 import shiftdb
 from shiftdb.cli import output
 from shiftdb.cli.files import write
-from shiftdb.cli.inputs import TheoryLevel, Tms, candidates_from, peaks_from, tms_from
+from shiftdb.cli.inputs import (
+    Hsqc,
+    Peaks1H,
+    TheoryLevel,
+    Tms,
+    candidates_from,
+    peaks_from,
+    tms_from,
+)
 from shiftdb.cli.options import (
     Db,
     Format,
@@ -52,12 +60,8 @@ def verify(
             "or SD file of compounds with their paragraphs.",
         ),
     ] = None,
-    peaks_1h: Annotated[
-        str | None, typer.Option("--peaks-1h", metavar="TEXT_OR_FILE", help="The same for 1H.")
-    ] = None,
-    hsqc: Annotated[
-        str | None, typer.Option(metavar="TEXT_OR_FILE", help="HSQC, HMBC or COSY cross peaks.")
-    ] = None,
+    peaks_1h: Peaks1H = None,
+    hsqc: Hsqc = None,
     cases: Annotated[
         Path | None, typer.Option(metavar="FILE.jsonl", help="A batch, answered in its order.")
     ] = None,

@@ -9,15 +9,17 @@ from rdkit.Chem import rdDistGeom, rdForceFieldHelpers
 
 from shiftdb.chem.quiet import quiet
 from shiftdb.chem.structure import Structure
+from shiftdb.features.embedding import SEED, corners_of, embedded, force_field_of, volumes_at
 
 Coordinates = NDArray[np.float32]
 """In Å: the atoms of the canonical SMILES, then the hydrogens of each in turn."""
 
 MAX_EMBEDDED_ATOMS = 250  # without hydrogens; embedding time grows with the cube
-SEED = 1978
+_MAX_QUICK_ATOMS = 120  # the quick way has no limit of time
 _ATTEMPTS = 4
 _SECONDS = 20  # a last guard: the attempts run out long before
 _MINIMISER_STEPS = 100
+_QUICK_STEPS = 40  # enough for bond lengths and angles; more did not improve SOAP or FCHL
 _FRAGMENT_GAP = 100.0
 _RT = 2.479  # kJ/mol at 298.15 K
 ENERGY_WINDOW = 10.0
@@ -70,6 +72,8 @@ def positions_of(mol: Chem.Mol, structure: Structure) -> list[int]:
 
 def generate(structure: Structure, count: int = 1) -> list[Conformer]:
     """Up to `count` conformers within the energy window; none if the molecule will not embed."""
+    if count == 1 and (quick := _quick(structure)):
+        return [quick]
     mol = Chem.AddHs(structure.mol)
     if (energies := relaxed(mol, count)) is None:
         return []
@@ -81,6 +85,25 @@ def generate(structure: Structure, count: int = 1) -> list[Conformer]:
         Conformer(apart(conformers[index].GetPositions(), fragments), float(weight))
         for index, weight in zip(kept, boltzmann_weights(energies[kept]), strict=True)
     ]
+
+
+def _quick(structure: Structure) -> Conformer | None:
+    """One rough conformer in a third of the time; None if it fails, or inverts a centre."""
+    if len(structure.graph) > _MAX_QUICK_ATOMS:
+        return None
+    with quiet:
+        try:
+            mol = embedded(Chem.Mol(structure.mol), 1)
+            if not mol.GetNumConformers():
+                return None
+            if field := force_field_of(mol):
+                rdForceFieldHelpers.OptimizeMoleculeConfs(mol, field, maxIters=_QUICK_STEPS)
+        except (RuntimeError, ValueError):  # RDKit has no bounds for some odd elements
+            return None
+    positions = mol.GetConformer().GetPositions()
+    if not np.isfinite(positions).all() or (volumes_at(positions, corners_of(mol)) <= 0).any():
+        return None
+    return Conformer(apart(positions, Chem.GetMolFrags(mol)))
 
 
 def relaxed(mol: Chem.Mol, count: int) -> NDArray[np.float64] | None:

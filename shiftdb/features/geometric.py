@@ -1,11 +1,10 @@
 """The SOAP and FCHL19 spaces: descriptors of a geometry, projected to a storable width."""
 
-import copy
 import io
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from importlib.resources import files
 from importlib.util import find_spec
 from typing import Any
@@ -19,11 +18,13 @@ from shiftdb._util.hashing import digest
 from shiftdb.chem.structure import Structure
 from shiftdb.errors import MissingDependencyError
 from shiftdb.features.conformers import Conformer, Coordinates, from_file, generate
+from shiftdb.features.soap import Soap
 
 WIDTH = 128
 
 Elements = NDArray[np.int64]
-Descriptor = Callable[[Elements, Coordinates], NDArray[np.float64]]
+Descriptor = Callable[[Elements, Coordinates, int], NDArray[np.float64]]
+"""Gives a row for each of the first so many atoms."""
 
 # Width grows with the square of the channels, so rare elements share that of their group.
 _CHANNELS = {
@@ -42,37 +43,23 @@ _CHANNEL_OF = np.full(119, _OTHER)
 for _channel, _members in _CHANNELS.items():
     _CHANNEL_OF[_members] = _channel
 
-_SOAP = {
-    "r_cut": 5.0,
-    "n_max": 4,
-    "l_max": 3,
-    "sigma": 0.3,
-    "weighting": {"function": "pow", "r0": 1.8, "c": 1, "d": 1, "m": 4, "w0": 1},
-}
+_SOAP = Soap(
+    tuple(_ELEMENTS), cutoff=5.0, width=0.3, half_weight=1.8, own_weight=1.0, radial=4, angular=3
+)
 _FCHL = {"nRs2": 24, "nRs3": 12, "rcut": 5.0, "acut": 5.0}
 
 
-@cache
-def _soap_engine() -> Any:
-    from dscribe.descriptors import SOAP
-
-    return SOAP(species=_ELEMENTS, **copy.deepcopy(_SOAP))  # DScribe edits what it is given
+def _soap(elements: Elements, coordinates: Coordinates, heavy: int) -> NDArray[np.float64]:
+    return _SOAP.power_spectra(elements, coordinates.astype(np.float64), np.arange(heavy))
 
 
-def _soap(elements: Elements, coordinates: Coordinates) -> NDArray[np.float64]:
-    from ase import Atoms
-
-    values: NDArray[np.float64] = _soap_engine().create(Atoms(elements, coordinates))
-    return values
-
-
-def _fchl(elements: Elements, coordinates: Coordinates) -> NDArray[np.float64]:
+def _fchl(elements: Elements, coordinates: Coordinates, heavy: int) -> NDArray[np.float64]:
     from qmllib.representations import generate_fchl19
 
     values: NDArray[np.float64] = generate_fchl19(
         elements, coordinates.astype(np.float64), elements=_ELEMENTS, **_FCHL
     )
-    return values
+    return values[:heavy]
 
 
 @dataclass(frozen=True)
@@ -136,7 +123,7 @@ class GeometricSpace:
         graph = structure.graph
         elements = _CHANNEL_OF[graph.elements + [1] * sum(graph.hydrogens)]
         values = sum(
-            weight * self.descriptor(elements, coordinates)[: len(graph)]
+            weight * self.descriptor(elements, coordinates, len(graph))
             for coordinates, weight in ensemble
         )
         members = np.equal.outer(
@@ -159,7 +146,7 @@ class GeometricSpace:
 
 
 SPACES = {
-    "soap": GeometricSpace("soap", "dscribe", _soap, _SOAP),
+    "soap": GeometricSpace("soap", "featomic", _soap, asdict(_SOAP)),
     "fchl": GeometricSpace("fchl", "qmllib", _fchl, _FCHL),
 }
 

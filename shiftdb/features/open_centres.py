@@ -5,7 +5,7 @@ from rdkit.Chem.rdEnumerateStereoisomers import StereoEnumerationOptions, Stereo
 
 from shiftdb.chem.stereo import is_strained
 from shiftdb.chem.structure import Structure, canonicalise
-from shiftdb.features.conformers import SEED
+from shiftdb.features.embedding import SEED
 
 _SMALL_BRIDGED_RING = 8
 

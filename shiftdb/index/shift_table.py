@@ -66,12 +66,18 @@ class ShiftTable:
     def skeletons_with(self, sites: Table) -> Ints:
         """Those that have the formula and the whole code of one of these sites, and so may be its
         molecule. It spares a query the InChI from which its own skeleton would come."""
-        order, keys = self.derived.arrays["by_compound"]
-        wanted = _compound_keys(sites)
-        starts, ends = keys.searchsorted(wanted, "left"), keys.searchsorted(wanted, "right")
+        order, (starts, ends) = self.derived.arrays["by_compound"][0], self._compounds(sites)
         sizes = ends - starts
         hits = np.arange(sizes.sum()) + (ends - sizes.cumsum()).repeat(sizes)
         return np.unique(self.rows["skeleton"][order[hits]])
+
+    def holds(self, sites: Table) -> NDArray[np.bool_]:
+        """Which of the sites `skeletons_with` finds anything for."""
+        return np.asarray(np.less(*self._compounds(sites)))
+
+    def _compounds(self, sites: Table) -> tuple[Ints, Ints]:
+        keys, wanted = self.derived.arrays["by_compound"][1], _compound_keys(sites)
+        return keys.searchsorted(wanted, "left"), keys.searchsorted(wanted, "right")
 
     def subset(self, kept: NDArray[np.bool_]) -> "ShiftTable":
         return ShiftTable(self.nucleus, DerivedFile(self.derived.stamp, arranged(self.rows[kept])))

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from shiftdb.index.shift_table import ShiftTable
 from shiftdb.predict.query import Molecule, Query
 from shiftdb.store.connection import Store
@@ -22,10 +24,15 @@ def exact_matches(store: Store, query: Query, tables: list[ShiftTable]) -> list[
     if not skeletons:
         return []
     wanted = defaultdict(list)
-    for molecule in query.molecules:
+    suspects = set(
+        query.sites["molecule"][
+            np.any([table.holds(query.sites) for table in tables], axis=0)
+        ].tolist()
+    )
+    for molecule in (query.molecules[number] for number in sorted(suspects)):
         own = molecule.structure
         wanted[own.smiles].append((molecule, tuple(range(len(own.input_atoms)))))
-        if (mirror := molecule.mirror_image) and mirror.smiles != own.smiles:
+        if "@" in own.smiles and (mirror := own.mirror_image()).smiles != own.smiles:
             wanted[mirror.smiles].append((molecule, mirror.input_atoms))
     with store.transaction() as tx:
         stored = same_compounds(tx, smiles=wanted.keys(), skeletons=sorted(skeletons), formulas=[])

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ from shiftdb.index.cache import IndexCache, Snapshot
 from shiftdb.nmr.nuclei import parse_nuclei
 from shiftdb.nmr.results import Failure
 from shiftdb.nmr.solvents import SOLVENTS, parse_solvent, solvent_code
-from shiftdb.predict.answers import answer
+from shiftdb.predict.answers import Answers, answer
 from shiftdb.predict.catalogue import DEFAULT, entry_of
 from shiftdb.predict.measured import exact_matches
 from shiftdb.predict.methods import Method
@@ -38,6 +39,8 @@ _CHUNKS, _CHUNKS_3D = (8000, 7), (800, 2)
 _FOREIGN_REACH = 3
 
 EMPTY = "the database has no usable {}shifts: load some with `shiftdb ingest nmrshiftdb2`"
+
+_FELL_BACK = "It will not embed in 3D, so {} answers."
 
 log = logging.getLogger("shiftdb")
 
@@ -69,6 +72,14 @@ class Request:
         return cls(parse_nuclei(nucleus), solvent_code(parse_solvent(solvent)), method, evidence)
 
 
+class Answered(NamedTuple):
+    query: Query
+    answers: list[Answers]
+    """Nucleus by nucleus."""
+    fell_back: dict[int, str]
+    """The method that answered instead, for each molecule that will not embed."""
+
+
 class Predictor:
     def __init__(self, index_cache: IndexCache) -> None:
         self.index_cache = index_cache
@@ -77,6 +88,14 @@ class Predictor:
     def predict(
         self, structures: Iterable[str | Chem.Mol], request: Request, workers: Workers
     ) -> Iterator[Prediction | Failure]:
+        for answered in self.answers(structures, request, workers):
+            results = [*answered.query.failures, *_predictions(answered, request)]
+            yield from sorted(results, key=lambda result: result.index)
+
+    def answers(
+        self, structures: Iterable[str | Chem.Mol], request: Request, workers: Workers
+    ) -> Iterator[Answered]:
+        """Yields the answers as arrays, for a few hundred molecules at a time."""
         snapshot = self.index_cache.snapshot()
         space = space_of(snapshot, request.method)
         plan = _plan(snapshot, request, space)
@@ -89,13 +108,11 @@ class Predictor:
         limit, fewest = _CHUNKS_3D if entry_of(request.method).conformers else _CHUNKS
         batches = chunks(enumerate(structures), limit, lambda item: rough_size(item[1]))
         for query in workers.map(partial(featurise, needs), batches, fewest=fewest):
-            results: list[Prediction | Failure] = [*query.failures]
-            results += self._answer(query, request, plan, space)
-            yield from sorted(results, key=lambda result: result.index)
+            yield self._answer(query, request, plan, space)
 
     def _answer(
         self, query: Query, request: Request, plan: dict[str, str], space: Space | None
-    ) -> Iterator[Prediction]:
+    ) -> Answered:
         query.sites["solvent"] = request.solvent
         plan = {n: name for n, name in plan.items() if resonating(query.sites, n).any()}
         spaces = {n: space if entry_of(name).space else None for n, name in plan.items()}
@@ -107,7 +124,7 @@ class Predictor:
             if recall
             else []
         )
-        shifts: list[list[Shift]] = [[] for _ in query.molecules]
+        found = []
         fell_back: dict[int, str] = {}
         usable = {
             nucleus: method
@@ -139,24 +156,11 @@ class Predictor:
                     )
                     if nucleus not in (*NUCLEI, *request.nuclei):
                         answers.ppm[answers.outside] = np.nan  # a guess that nobody asked for
-                    for number, shift in shifts_of(query, answers):
-                        shifts[number].append(shift)
-        order = {nucleus: place for place, nucleus in enumerate(plan)}
-        notes = _notes(request)
-        for number, (molecule, own) in enumerate(zip(query.molecules, shifts, strict=True)):
-            own_notes = notes
-            if number in fell_back:
-                own_notes += (f"It will not embed in 3D, so {fell_back[number]} answers.",)
-                log.warning("%s: %s", molecule.name or molecule.smiles, own_notes[-1])
-            own.sort(key=lambda shift: (order[shift.nucleus], shift.atom))
-            yield Prediction(
-                molecule.index,
-                molecule.name,
-                molecule.smiles,
-                tuple(own),
-                molecule.structure,
-                own_notes,
-            )
+                    found.append(answers)
+        for number, name in sorted(fell_back.items()):
+            molecule = query.molecules[number]
+            log.warning("%s: %s", molecule.name or molecule.smiles, _FELL_BACK.format(name))
+        return Answered(query, found, fell_back)
 
     def _check(self, method: Method, request: Request) -> bool:
         """Whether the method has data to answer from. Asking by name for what has none fails."""
@@ -177,6 +181,27 @@ class Predictor:
         if message not in self._warned:
             self._warned.add(message)
             log.warning("%s", message)
+
+
+def _predictions(answered: Answered, request: Request) -> list[Prediction | Failure]:
+    query, notes = answered.query, _notes(request)
+    shifts: list[list[Shift]] = [[] for _ in query.molecules]
+    for answers in answered.answers:
+        for number, shift in shifts_of(query, answers):
+            shifts[number].append(shift)
+    order = {answers.nucleus: place for place, answers in enumerate(answered.answers)}
+    remarks = {number: (_FELL_BACK.format(name),) for number, name in answered.fell_back.items()}
+    return [
+        Prediction(
+            molecule.index,
+            molecule.name,
+            molecule.smiles,
+            tuple(sorted(own, key=lambda shift: (order[shift.nucleus], shift.atom))),
+            molecule.structure,
+            notes + remarks.get(number, ()),
+        )
+        for number, (molecule, own) in enumerate(zip(query.molecules, shifts, strict=True))
+    ]
 
 
 def _plan(snapshot: Snapshot, request: Request, space: Space | None) -> dict[str, str]:

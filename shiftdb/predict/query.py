@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +58,6 @@ class Molecule:
     name: str
     smiles: str
     structure: Structure
-    mirror_image: Structure | None
     sites: list[int]
     """For each canonical atom, its row of Query.sites."""
     sides: list[int]
@@ -69,6 +70,12 @@ class Query:
     sites: Table
     vectors: Table | None
     descriptors: dict[str, tuple[NDArray[np.float32], NDArray[np.int64]]]
+
+    @cached_property
+    def members(self) -> NDArray[np.int64]:
+        """Three rows, for every atom of every molecule: its site, its input index and its side."""
+        parts = ((one.sites, one.structure.input_atoms, one.sides) for one in self.molecules)
+        return np.array([[*chain(*row)] for row in zip(*parts, strict=True)])
 
     def atoms(self, nucleus: str) -> tuple[NDArray[np.int64], Atoms]:
         """The sites that give a signal, and their features."""
@@ -107,7 +114,6 @@ def featurise(needs: Needs, inputs: Sequence[tuple[int, str | Chem.Mol]]) -> Que
                 title_of(mol) or "",
                 given.split()[0] if typed else structure.smiles,
                 replace(structure),  # without its caches
-                structure.mirror_image() if graph.handedness else None,
                 [len(columns) + number for number in symmetry.class_numbers],
                 symmetry.sides,
             )

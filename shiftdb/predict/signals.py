@@ -1,12 +1,13 @@
 """From one method's estimates for symmetry classes to the shifts of single atoms."""
 
-from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 
-from shiftdb._util.arrays import Floats, Table
-from shiftdb.nmr.distribution import INTERVAL
+from shiftdb._util.arrays import Floats, Reals, Table
+from shiftdb.nmr.distribution import INTERVAL, ErrorDistribution
 from shiftdb.nmr.nuclei import EXCHANGEABLE_CARRIERS, EXCHANGEABLE_RANGE, PROTON, facts_of
 from shiftdb.predict.answers import Answers
 from shiftdb.predict.query import Query
@@ -19,8 +20,23 @@ _MAX_EXCHANGEABLE_REACH = 5.0
 _MARGIN = 0.02  # of a nucleus's usual range, by which an interval may always pass its shift
 
 
-def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
-    """Each shift, with the place of its molecule in the query."""
+ATOM_SHIFT = np.dtype(
+    [
+        ("molecule", "i4"),  # its place in the query
+        ("row", "i4"),  # of the answers
+        ("side", "i1"),  # which of a diastereotopic pair it is; else 0
+        ("atom", "i4"),
+        ("shift", "f8"),
+        ("low", "f8"),
+        ("high", "f8"),
+        ("count", "i1"),
+        ("paired", "?"),
+    ]
+)
+
+
+def atom_shifts(query: Query, answers: Answers) -> tuple[Table, ErrorDistribution]:
+    """A row for each shift of each atom, signal by signal; and the errors of the answers' rows."""
     nucleus, sites = answers.nucleus, query.sites[answers.sites]
     measured = np.array(answers.methods) == MEASURED
     geminal = (nucleus == PROTON) & (
@@ -32,53 +48,53 @@ def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
         np.hypot(1, _GAP_ERROR * half_gap * ~measured / answers.errors.scale)
     )
     lows, highs = _physical(nucleus, sites, answers.ppm, errors.quantiles(INTERVAL))
+    two_protons = geminal & (half_gap != 0)
+
+    row_of = np.full(len(query.sites), -1)
+    row_of[answers.sites] = np.where(np.isnan(answers.ppm), -1, np.arange(len(sites)))
+    site, atoms, sides = query.members[:, row_of[query.members[0]] >= 0]
+    rows = row_of[site]
+    twice = two_protons[rows]
+    sides = np.r_[np.where(twice, 1, sides * (half_gap[rows] != 0)), np.full(twice.sum(), -1)]
+    rows, atoms = np.r_[rows, rows[twice]], np.r_[atoms, atoms[twice]]
+    order = np.lexsort((atoms, -sides, rows))
+    rows, sides = rows[order], sides[order]
+
+    ppm, half = answers.ppm[rows].astype(float), half_gap[rows].astype(float)
+    twice, digits = two_protons[rows], facts_of(nucleus).decimals
+    values = ppm + sides * np.where(twice, np.abs(half), half)
+    # The structure does not say which of two atoms is which, so their intervals span both.
+    middles, margins = np.where(twice, values, ppm), np.abs(half) * ~twice
+    found = np.empty(len(rows), ATOM_SHIFT)
+    found["molecule"], found["row"], found["side"] = sites["molecule"][rows], rows, sides
+    found["atom"], found["shift"], found["paired"] = atoms[order], values.round(digits), half != 0
+    found["low"] = (middles - margins + np.minimum(lows[rows], 0)).round(digits)
+    found["high"] = (middles + margins + np.maximum(highs[rows], 0)).round(digits)
+    found["count"] = np.where(twice | (nucleus != PROTON), 1, sites["hydrogens"][rows])
+    return found, errors
+
+
+def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
+    """Each shift, with the place of its molecule in the query."""
+    found, errors = atom_shifts(query, answers)
     sizes = errors.effective_sample_size.astype(float).round(1).tolist()
-    digits = facts_of(nucleus).decimals
-
-    members: dict[int, list[tuple[int, int]]] = defaultdict(list)
-    for number in np.unique(sites["molecule"]).tolist():
-        molecule = query.molecules[number]
-        for atom, site, side in sorted(
-            zip(molecule.structure.input_atoms, molecule.sites, molecule.sides, strict=True)
-        ):
-            members[site].append((atom, side))
-
-    columns = (answers.sites, sites["molecule"], sites["hydrogens"], answers.ppm, half_gap, geminal)
     outside = answers.outside.tolist()
-    for row, (site, number, hydrogens, ppm, half, two_protons) in enumerate(
-        zip(*(column.tolist() for column in columns), strict=True)
-    ):
-        if ppm != ppm:
-            continue
-        atoms, count = members[site], hydrogens if nucleus == PROTON else 1
-        margin = 0.0
-        if half and two_protons:
-            count = 1
-            groups = [(ppm + sign * abs(half), [atom for atom, _ in atoms]) for sign in (1, -1)]
-        elif half:
-            # The structure does not say which of the pair is which, so the interval spans both.
-            margin = abs(half)
-            groups = [
-                (ppm + sign * half, [atom for atom, side in atoms if side == sign])
-                for sign in (1, 0, -1)
-            ]
-        else:
-            groups = [(ppm, [atom for atom, _ in atoms])]
-        for value, group in groups:
-            middle = ppm if margin else value
-            low = round(middle - margin + min(lows[row], 0), digits)
-            high = round(middle + margin + max(highs[row], 0), digits)
-            for atom in group:
-                shift = Shift(
-                    nucleus,
+    for (number, row, _), group in groupby(found.tolist(), itemgetter(0, 1, 2)):
+        signal = list(group)
+        equivalent = tuple(own[3] for own in signal)
+        for *_, atom, shift, low, high, count, paired in signal:
+            yield (
+                number,
+                Shift(
+                    answers.nucleus,
                     atom,
-                    round(value, digits),
+                    shift,
                     low,
                     high,
                     answers.methods[row],
                     count,
-                    tuple(group),
-                    bool(half),
+                    equivalent,
+                    paired,
                     outside[row],
                     sizes[row],
                     answers.evidence[row],
@@ -86,13 +102,11 @@ def shifts_of(query: Query, answers: Answers) -> Iterator[tuple[int, Shift]]:
                     answers.solvents[row],
                     answers.measured.get(row),
                     answers.passed_over.get(row, ()),
-                )
-                yield number, shift
+                ),
+            )
 
 
-def _physical(
-    nucleus: str, sites: Table, ppm: Floats, ends: Floats
-) -> tuple[list[float], list[float]]:
+def _physical(nucleus: str, sites: Table, ppm: Floats, ends: Floats) -> tuple[Reals, Reals]:
     """The intervals' ends, relative to their shifts, cut where no such signal lies.
 
     A shift that is itself beyond the usual range, as a hydride's is, keeps that end.
@@ -107,4 +121,4 @@ def _physical(
     margin = _MARGIN * (ceiling - floor)
     low = np.where(ppm < floor - margin, low, np.maximum(low, np.minimum(floor - ppm, -margin)))
     high = np.where(ppm > ceiling, high, np.minimum(high, np.maximum(ceiling - ppm, margin)))
-    return low.tolist(), high.tolist()
+    return low, high

@@ -2,13 +2,13 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rdkit import Chem
 
-from shiftdb.chem.graph import SYMBOLS
+from shiftdb.chem.formula import hill_order, parse_formula
 from shiftdb.errors import InputError
 from shiftdb.nmr.spectrum import PeakList
 from shiftdb.store import searching
@@ -45,7 +45,8 @@ def by_text(tx: Transaction, criteria: Criteria, filters: Filters) -> Narrowed:
     sets = [searching.passing(tx, filters)] if filters else []
     atoms = defaultdict(list)
     if criteria.formula is not None:
-        sets.append(searching.by_formula(tx, _hill_order(criteria.formula)))
+        counts, charge = parse_formula(criteria.formula)
+        sets.append(searching.by_formula(tx, hill_order(counts) + charge))
     records: dict[int, tuple[str, str]] = {}
     for given, only_names in ((criteria.text, False), (criteria.name, True)):
         if given is not None:
@@ -87,18 +88,6 @@ def _first(found: list[tuple[int, str, str]], filters: Filters) -> dict[int, tup
         for molecule, source, source_id in reversed(found)
         if source in (filters.sources or [source])
     }
-
-
-def _hill_order(formula: str) -> str:
-    text = re.sub(r"\s", "", formula).translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789"))
-    parsed = re.fullmatch(r"((?:[A-Z][a-z]?\d{0,4})+)([+-]\d*)?", text)
-    counts: Counter[str] = Counter()
-    for symbol, count in re.findall(r"([A-Z][a-z]?)(\d*)", parsed[1] if parsed else ""):
-        counts[symbol] += int(count or 1)
-    if not parsed or not set(counts) <= set(SYMBOLS):
-        raise InputError(f"cannot read the formula {formula[:60]!r}; write it like C9H8O4")
-    order = sorted(counts, key=lambda symbol: (symbol != "C", symbol != "H", symbol))
-    return "".join(f"{s}{counts[s] if counts[s] > 1 else ''}" for s in order) + (parsed[2] or "")
 
 
 def _hose_prefix(code: str) -> str:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shiftdb.chem.parse import as_molecule
+from shiftdb.chem.smarts import parse_query
 from shiftdb.chem.structure import canonicalise
 from shiftdb.errors import InputError, NoDataError
 from shiftdb.index.cache import IndexCache
@@ -15,7 +16,7 @@ from shiftdb.predict.predictor import EMPTY
 from shiftdb.search.criteria import Criteria, by_text
 from shiftdb.search.hit_spectra import SpectraOfHits
 from shiftdb.search.results import Hit, Hits
-from shiftdb.search.structures import Library, parse_query
+from shiftdb.search.structures import Library
 from shiftdb.store import peak_lists, reading, searching
 from shiftdb.store.connection import Transaction
 from shiftdb.store.revisions import Stamp, current_stamp

@@ -11,8 +11,6 @@ from rdkit import Chem
 
 from shiftdb._util.arrays import Ints
 from shiftdb._util.workers import chunks
-from shiftdb.chem.quiet import quiet
-from shiftdb.errors import InputError
 from shiftdb.features.fingerprints import BITS, RDKIT, fingerprints_of, pattern_of
 from shiftdb.index.cache import IndexCache
 from shiftdb.index.files import DerivedFile
@@ -28,18 +26,6 @@ _WORDS = BITS // 64
 _EVERY_MATCH = Chem.SubstructMatchParameters()
 # RDKit stops at 1,000 without a word, and the marked atoms of the rest would be missed.
 _EVERY_MATCH.uniquify, _EVERY_MATCH.maxMatches = False, 100_000
-
-
-def parse_query(text: str) -> Chem.Mol:
-    """Read a SMARTS. A Kekulé SMILES, as editors copy it, means the aromatic ring it draws."""
-    with quiet:
-        drawn = Chem.MolFromSmiles(text) if "=" in text and "#6" not in text else None
-        if drawn and drawn.GetAromaticAtoms() and not set(text) & set("cnos*"):
-            text = Chem.MolToSmiles(drawn)
-        query = Chem.MolFromSmarts(text, mergeHs=True) if text.isascii() else None
-    if query is None or not query.GetNumAtoms():
-        raise InputError(f"cannot read the substructure {text[:60]!r} as SMARTS")
-    return query
 
 
 @dataclass(frozen=True, eq=False)

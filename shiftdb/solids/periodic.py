@@ -4,22 +4,22 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
-from itertools import accumulate, combinations_with_replacement
-from typing import Any, Self
+from functools import cached_property
+from itertools import accumulate
+from typing import Self
 
 import numpy as np
-from ase import Atoms
 from ase.data import covalent_radii
 from numpy.typing import NDArray
 
 from shiftdb._util.arrays import Ints
 from shiftdb.chem.crystal import HEAVIEST, Crystal
+from shiftdb.features.soap import Soap
 from shiftdb.solids.bonded_shells import SHELL_WEIGHTS, bonded_shells
 from shiftdb.solids.cations import CATION_COLUMNS, cations, is_metal
 
 # Raise when any descriptor changes; fitted models then ask to be trained again.
-DESCRIPTOR_VERSION = 4
+DESCRIPTOR_VERSION = 5
 
 REACHES = {"near": (5.0, 0.25, 2.5), "far": (6.5, 0.4, 3.5)}
 """In Å: SOAP's cut-off, the width of its atoms, and the distance at which they count half."""
@@ -50,19 +50,14 @@ class Describer:
         common = sum(present[z] >= _COMMON_SHARE * len(crystals) for z in ranked)
         return cls(tuple(sorted(ranked[: max(common, _USUAL_CHANNELS)])), reach)
 
-    @property
-    def soap_settings(self) -> dict[str, Any]:
-        cutoff, sigma, half = REACHES[self.reach]
-        weighting = {"function": "pow", "r0": half, "c": 1, "d": 1, "m": 4, "w0": 0}
-        basis = {"n_max": _RADIAL, "l_max": _ANGULAR}
-        return {"r_cut": cutoff, "sigma": sigma, "weighting": weighting, **basis}
+    @cached_property
+    def soap(self) -> Soap:
+        return Soap(self.leaders, *REACHES[self.reach], 0.0, radial=_RADIAL, angular=_ANGULAR)
 
     @cached_property
     def _orders(self) -> Ints:
-        """Returns the angular order of each SOAP column, in DScribe's layout."""
-        pairs = combinations_with_replacement(self.leaders, 2)
-        sizes = [_RADIAL * (_RADIAL + 1) // 2 if a == b else _RADIAL**2 for a, b in pairs]
-        return np.concatenate([np.arange(_ANGULAR + 1).repeat(size) for size in sizes])
+        """Returns the angular order of each SOAP column."""
+        return self.soap.columns()[1]
 
     @property
     def _cation_columns(self) -> int:
@@ -85,9 +80,8 @@ class Describer:
         """Describe each site by the mean of its copies, so that their order does not matter."""
         channels = self._channels()[crystal.numbers]
         compact, leaders = crystal.compact, np.array(self.leaders)
-        merged = Atoms(leaders[channels], compact.positions, cell=compact.cell, pbc=True)
         atoms = np.isin(crystal.sites, sites).nonzero()[0]
-        soap = _engine(self).create(merged, centers=atoms.tolist())
+        soap = self.soap.power_spectra(leaders[channels], compact.positions, atoms, compact.cell)
         shells = bonded_shells(crystal, channels, len(leaders))[atoms]
         metals = [cations(crystal)[atoms]] if self._cation_columns else []
         values = np.hstack([soap, *metals, shells.reshape(len(atoms), -1)])
@@ -101,10 +95,3 @@ class Describer:
         nearest: Ints = np.abs(features[:, None] - features[list(self.leaders)]).argmin(axis=1)
         nearest[list(self.leaders)] = range(len(self.leaders))
         return nearest
-
-
-@lru_cache(maxsize=8)
-def _engine(describer: Describer) -> Any:
-    from dscribe.descriptors import SOAP
-
-    return SOAP(species=list(describer.leaders), periodic=True, **describer.soap_settings)

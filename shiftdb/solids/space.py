@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -32,8 +32,6 @@ class SiteSpace:
 
     @classmethod
     def fitted(cls, name: str, describer: Describer, parts: Sequence[Floats]) -> Self:
-        from sklearn.utils.extmath import randomized_svd
-
         stride = sum(map(len, parts)) // _MAX_PROJECTED + 1
         sample = np.concatenate([descriptors[::stride] for descriptors in parts])
         centre, deviation = sample.mean(axis=0), sample.std(axis=0)
@@ -45,13 +43,13 @@ class SiteSpace:
             damping = 1 / np.sqrt(deviation[block] + floor)
             total = np.linalg.norm((deviation[block] + floor) * damping)
             scale[block] = weight * damping / total
-        *_, axes = randomized_svd((sample - centre) * scale, WIDTH - 1, n_iter=2, random_state=0)
+        axes = _principal_axes((sample - centre) * scale, WIDTH - 1)
         return cls(name, describer, centre, scale, axes.astype(np.float16))
 
     @property
     def settings(self) -> dict[str, Any]:
         layout = {"channels": self.describer.leaders, "layout": str(self.dtype)}
-        return {"version": DESCRIPTOR_VERSION, **layout, **self.describer.soap_settings}
+        return {"version": DESCRIPTOR_VERSION, **layout, **asdict(self.describer.soap)}
 
     @cached_property
     def identity(self) -> str:
@@ -74,3 +72,11 @@ class SiteSpace:
 
     def _layout(self, number: str) -> np.dtype[np.void]:
         return np.dtype([("vector", number, WIDTH), ("features", number, len(self.centre))])
+
+
+def _principal_axes(rows: Floats, count: int) -> Floats:
+    """Up to `count` directions of most variance, by subspace iteration from a seeded start."""
+    basis = np.random.default_rng(0).standard_normal((rows.shape[1], count + 10), np.float32)
+    for _ in range(3):
+        basis = rows.T @ np.linalg.qr(rows @ basis).Q
+    return np.asarray(np.linalg.svd(basis.T, full_matrices=False).Vh[:count])

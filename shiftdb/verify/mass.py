@@ -1,12 +1,12 @@
 """Whether a structure has the formula that its mass spectrum was reported with."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 
 from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
+from shiftdb.chem.formula import Formula
 from shiftdb.chem.graph import SYMBOLS
 from shiftdb.nmr.spectrum import MassIon
 
@@ -17,8 +17,6 @@ _USUAL_IONS = ("M", "M+H", "M-H", "M+Na", "M+K", "M+NH4")
 _ELECTRON, _HEAVY_HALOGEN = 0.00055, 1.9975
 # In Da, by judgement: journals ask for 0.003, and a low-resolution value is within half a unit.
 _HIGH_RESOLUTION, _LOW_RESOLUTION = 0.01, 0.6
-
-Formula = Counter[str]
 
 
 def agrees(smiles: str, mass: MassIon) -> bool | None:

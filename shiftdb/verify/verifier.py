@@ -79,7 +79,8 @@ def verify(
     formulas = [mass.agrees(p.structure.smiles, peaks.mass) if peaks.mass else None for p in drawn]
 
     odds = [log_odds(fit.assignment, coefficients, fit.form.prior) for fit in fits]
-    brief = partial(predictor.predict, request=replace(request, evidence=0), workers=workers)
+    briefly = replace(request, evidence=0, thorough=False)
+    brief = partial(predictor.predict, request=briefly, workers=workers)
     # The methods that need conformers would take minutes over the isomers.
     rivals = _rivals(fits, odds, brief, explain=evidence > 0) if request.method == DEFAULT else {}
 
@@ -144,12 +145,20 @@ def _shares(
     fits: Sequence[Fit], formulas: Sequence[bool | None], coefficients: Coefficients
 ) -> list[float]:
     """DP4. Stereoisomers share out their joint probability by a likelihood of their own."""
-    priors = np.array([math.log(fit.form.prior) for fit in fits])
-    priors -= [_CONTRADICTION * len(fit.assignment.contradictions) for fit in fits]
-    likelihoods = coefficients.sharpness * np.array([f.assignment.log_likelihood for f in fits])
-    logs = likelihoods + priors + [-WRONG_FORMULA * (formula is False) for formula in formulas]
+    priors = np.array([_log_prior(fit) for fit in fits])
+    logs = np.array([log_weight(*pair, coefficients) for pair in zip(fits, formulas, strict=True)])
     for group in stereoisomer_groups([fit.drawn.structure for fit in fits]):
         within = stereo_likelihoods([fits[place].assignment for place in group]) + priors[group]
         logs[group] = logsumexp(logs[group]) + within - logsumexp(within)
     shares: list[float] = softmax(logs).tolist()
     return shares
+
+
+def log_weight(fit: Fit, formula: bool | None, coefficients: Coefficients) -> float:
+    """Returns a candidate's log weight in DP4. `formula` is whether the mass spectrum agrees."""
+    likelihood = coefficients.sharpness * fit.assignment.log_likelihood
+    return likelihood + _log_prior(fit) - WRONG_FORMULA * (formula is False)
+
+
+def _log_prior(fit: Fit) -> float:
+    return math.log(fit.form.prior) - _CONTRADICTION * len(fit.assignment.contradictions)

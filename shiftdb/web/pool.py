@@ -28,8 +28,6 @@ Result = TypeVar("Result")
 Access = Literal["public", "all", "write"]
 """Reading the public sources, reading every source, or editing."""
 
-# Several times what the largest request within the limits takes on an idle server.
-DEFAULT_SECONDS = 20
 # So that a few slow requests leave room for the quick ones.
 _MIN_DEFAULT_WORKERS = 4
 
@@ -40,7 +38,7 @@ class Pool:
     """Runs functions of the database in processes that are started as they are needed."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._seconds = settings, settings.timeout or DEFAULT_SECONDS
+        self.settings, self._seconds = settings, settings.timeout
         workers = settings.workers or max(os.cpu_count() or 1, _MIN_DEFAULT_WORKERS)
         self._turns = anyio.Semaphore(workers)
         self._processes = anyio.CapacityLimiter(workers + 1)  # one more for `warm_up`
@@ -77,7 +75,7 @@ class Pool:
 
     async def warm_up(self, spaces: tuple[str, ...] = ()) -> None:
         """Start a worker and bring the indexes up to date, however long that takes."""
-        accesses: list[Access] = ["all", "public"] if self._settings.public else ["all"]
+        accesses: list[Access] = ["all", "public"] if self.settings.public else ["all"]
         for access in accesses:
             with suppress(anyio.BrokenWorkerProcess, ShiftDBError):
                 await self._in_worker(access, _make_indexes, (spaces,), {})
@@ -89,7 +87,7 @@ class Pool:
         arguments: tuple[Any, ...],
         options: dict[str, Any],
     ) -> Result:
-        url = self._settings.curator_url if access == "write" else self._settings.url
+        url = self.settings.curator_url if access == "write" else self.settings.url
         return await to_process.run_sync(
             _call, url, access, job, arguments, options, cancellable=True, limiter=self._processes
         )

@@ -60,6 +60,13 @@ class Verify(_WithPicked):
     download: Literal["html", "csv"] | None = None
 
 
+class Propose(_WithPicked):
+    structure: Structure = ""
+    formula: Word | None = None
+    require: Word = ""
+    forbid: Word = ""
+
+
 class Review(Body):
     files: list[File] = Field([], max_length=1)
     download: Literal["html", "csv"] | None = None

@@ -16,7 +16,7 @@ MAX_BODY_BYTES = 4 << 20
 # Zipped 1D experiments take a few MiB, and one that also holds 2D data a few tens.
 MAX_UPLOAD_BODY_BYTES, MAX_FILES = 64 << 20, 4
 TAKE_FILES = (
-    *("/peaks", "/verify", "/search", "/curate/preview", "/submit"),
+    *("/peaks", "/verify", "/propose", "/search", "/curate/preview", "/submit"),
     *("/view/file", "/view/review", "/view/compound"),
 )
 """How the routes end whose bodies may hold files."""
@@ -55,6 +55,7 @@ CrossPeaks = Annotated[
     | Annotated[list[Annotated[list[float], Field(max_length=3)]], Field(max_length=MAX_PEAKS)],
     Field(description="Rows of 13C, 1H and optionally a sign, -1 for CH2; or text."),
 ]
+Parts = Annotated[Word | list[Word], Field(description="SMARTS.", examples=["[OH]"])]
 Nuclei = Annotated[Word | Annotated[list[Word], Field(max_length=50)], Field(examples=["13C"])]
 Solvent = Annotated[Word, Field(examples=["CDCl3"])]
 Mhz = Annotated[float, Field(ge=MIN_MHZ, le=MAX_MHZ, description="The 1H frequency.")]
@@ -187,6 +188,18 @@ class Verify(WithPeaks):
         if self.stereoisomers and len(self.candidates) > 1:
             raise ValueError("over HTTP, the stereoisomers of one candidate can be enumerated")
         return self
+
+
+class Propose(WithPeaks):
+    model_config = example(formula="C3H8O", peaks=[64.3, 25.9, 10.2], steps=1)
+    start: Structure | None = None
+    formula: Word | None = None
+    require: Parts = []
+    forbid: Parts = []
+    seconds: Annotated[float, Field(gt=0, description="Cut to 40% of the time limit.")] = 20
+    steps: Annotated[int, Field(ge=1, le=100, description="Instead of `seconds`.")] | None = None
+    seed: Id = 0
+    limit: Annotated[int, Field(ge=1, le=40)] = 10
 
 
 class Search(WithPeaks):

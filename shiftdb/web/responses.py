@@ -212,6 +212,30 @@ class Verdict(ReadPeaks):
     report: str | None = Field(None, description="With `report`: a self-contained HTML page.")
 
 
+class Proposal(BaseModel):
+    smiles: str
+    dp5: float = Field(description="The probability that it is right, allowing for the search.")
+    formula: str
+    difference: str = Field(description="From the start, with its atom numbers from 1.")
+    changed_atoms: list[int]
+    verdict: str = Field(description="What `verify` says of it alone.")
+    reasons: list[str]
+    form: str
+    atoms: list[Match]
+
+
+class Proposals(ReadPeaks):
+    id: str
+    candidates: list[Proposal] = Field(description="The likeliest first.")
+    convincing: bool = Field(description="The first is more likely right than not.")
+    summary: str
+    settled: list[str] = Field(description="Parts of the first that nearly all have, as SMILES.")
+    unsettled_atoms: list[int]
+    seed: int
+    steps: int
+    tried: int
+
+
 class MarkedShift(Position):
     atom: int
 

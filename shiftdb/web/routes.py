@@ -64,6 +64,13 @@ async def verify(body: requests.Verify, workers: Workers) -> Response:
     return await _answer(workers, _verify, body)
 
 
+@router.post("/propose", response_model=responses.Proposals)
+async def propose(body: requests.Propose, workers: Workers) -> Response:
+    """Structures that fit a spectrum, from a wrong structure or from a formula."""
+    body.seconds = min(body.seconds, workers.pool.settings.search_seconds)
+    return await _answer(workers, _call, Database.propose, body)
+
+
 @router.post("/search", response_model=responses.Hits)
 async def search(body: requests.Search, workers: Workers) -> Response:
     """Stored compounds that meet every criterion, best first."""

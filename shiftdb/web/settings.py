@@ -9,6 +9,9 @@ from typing import Self
 from shiftdb.errors import InputError
 
 SHORTEST_SECRET = 16
+# Several times what the largest request within the limits takes on an idle server.
+DEFAULT_SECONDS = 20
+_SEARCH_SHARE = 0.4  # of a request's time, so that a search ends even on a busy core
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,12 @@ class Settings:
     public: bool
     curators: Path | None
     workers: int | None
-    timeout: int | None
+    timeout: int
+
+    @property
+    def search_seconds(self) -> float:
+        """The most processor time that a search for structures may ask for."""
+        return _SEARCH_SHARE * self.timeout
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -50,7 +58,7 @@ class Settings:
             public=public == "1",
             curators=Path(curators) if curators else None,
             workers=_number("WORKERS"),
-            timeout=_number("TIMEOUT"),
+            timeout=_number("TIMEOUT") or DEFAULT_SECONDS,
         )
 
 

@@ -14,6 +14,7 @@ from shiftdb.web.pages import (
     evidence,
     findings,
     prediction,
+    proposals,
     search,
     start,
     submission,
@@ -54,6 +55,12 @@ _add("search", questions.Search, search.search)
 _add("findings", questions.Findings, findings.findings, for_curators=True)
 _add("history", Body, findings.history, for_curators=True)
 _add("submit", questions.Submit, submission.preview, for_curators=True)
+
+
+@router.post("/propose")
+async def propose(asked: questions.Propose, workers: Workers) -> Response:
+    seconds = workers.pool.settings.search_seconds
+    return _response(await workers.run(proposals.propose, asked, seconds))
 
 
 @router.post("/compound")

@@ -8,7 +8,7 @@ import { bodyOf, showAttached } from "./files.js";
 import { attempt, clearError, confirm, send } from "./requests.js";
 import { linkSheets } from "./sheet.js";
 
-const DOING = { predict: "Predicting", verify: "Verifying", review: "Verifying", search: "Searching", submit: "Assigning" };
+const DOING = { predict: "Predicting", verify: "Verifying", review: "Verifying", propose: "Searching", search: "Searching", submit: "Assigning" };
 const pages = Object.fromEntries([...document.querySelectorAll("[data-view]")].map((section) => [
   section.dataset.view,
   // `shown` is the question that the result answers, and `filled` what the form then held.

@@ -1,0 +1,1 @@
+"""Searching for the structure that a spectrum belongs to."""
