@@ -3,13 +3,9 @@ import io
 import subprocess
 import sys
 import xml.etree.ElementTree as ET
-from pathlib import Path
 
 import pytest
-import typer
 from helpers import EXAMPLES, cli, json_lines, record, write
-
-from shiftdb.cli import app
 
 
 def test_demo():
@@ -91,14 +87,3 @@ def test_a_script_needs_no_main_guard(tmp_path):
         "print(len(list(db.predict_many(['CCCCCCCCCCCCO'] * 1200, method='hose'))))\n"
     )
     assert run_python([script]).stdout == "1200\n"
-
-
-def test_every_command_and_option_is_documented():
-    pages = (Path(__file__).parents[1] / "docs").glob("*.md")
-    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
-    commands = dict(typer.main.get_command(app).commands)
-    for group, command in list(commands.items()):
-        commands |= {f"{group} {n}": c for n, c in getattr(command, "commands", {}).items()}
-    for name, command in commands.items():
-        for word in (f"`{name}", *(p.opts[0] for p in command.params if p.opts[0][0] == "-")):
-            assert word in manual

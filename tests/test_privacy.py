@@ -78,6 +78,7 @@ def answers(db):
             for s in ("hose", "learned")
         ),
         lambda: db.verify([NOVEL], peaks).to_dict(),
+        lambda: db.propose([18.9, 59.9], formula="C2H6S", steps=1).to_dict(),
         *(
             lambda criteria=criteria: db.search(**criteria).to_dict(spectra=True)
             for criteria in (
@@ -177,6 +178,7 @@ QUESTIONS = {
     "/simulate": [{"structure": SHARED}],
     "/neighbours": [{"structure": ASKED, "atom": 8, "space": s} for s in ("learned", "hose")],
     "/verify": [{"candidates": [ASKED], "peaks": PEAKS, "report": True}],
+    "/propose": [{"formula": "C2H6S", "peaks": "19, 60", "steps": 1}],
     "/search": [criteria | {"spectra": True} for criteria in SEARCHES],
     "/compound": [{"what": what} for what in (1, 2, ASKED, SHARED)],
     "/view/predict": [{"structure": ASKED}, {"structure": SHARED, "download": "csv"}],
@@ -209,7 +211,10 @@ def test_no_route_shows_a_private_record_to_a_stranger(templates):
                 ):
                     shown.add(path)
     # The same questions do find the record for somebody who may see it.
-    assert shown >= set(QUESTIONS) - {"/simulate"} | {"/sources", "/spectra/{spectrum_id}"}
+    assert shown >= set(QUESTIONS) - {"/simulate", "/propose"} | {
+        "/sources",
+        "/spectra/{spectrum_id}",
+    }
 
 
 @pytest.mark.parametrize("kind", ["sqlite"], scope="session")

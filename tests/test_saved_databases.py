@@ -61,6 +61,12 @@ def test_a_saved_database_opens_whole(version, kind, empty_url):
         assert "measured" not in {shift.method for shift in db.predict("CC#N").shifts}
         assert db.search(name="äthanol")[0].smiles == "CCO"
         assert sql(empty_url, "SELECT kind FROM finding") == [("swap",)]
+        if version < "0009":  # whose models rest on another SOAP and another encoder
+            assert any("version: run `shiftdb solids train`" in line for line in status.stale)
+            assert any("learned vectors: run `shiftdb rebuild`" in line for line in status.stale)
+            db.solids.train()
+            db.rebuild()
+        assert not db.status().stale
         quartz = crystals.quartz(99)
         (site,) = db.solids.predict(quartz).sites
         assert site.shielding == pytest.approx(crystals.rule(quartz)[0], abs=2)

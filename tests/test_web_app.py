@@ -159,6 +159,16 @@ def test_the_one_box_leads_to_a_prediction_its_evidence_and_the_stored_compound(
     settled(page, "CCCCCCCCCBr")
 
 
+@sqlite_only
+def test_a_failed_verdict_leads_to_a_better_structure(page):
+    visit(page, "verify", "Does not fit", structure=ISOMER, peaks=PEAKS)
+    page.get_by_role("link", name="Propose a better structure").click()
+    settled(page, "The first proposal is probably right")
+    expect(page.locator(".hit:visible").first).to_contain_text("Break C")
+    page.get_by_role("link", name="Verify this").first.click()
+    settled(page, "Fits")
+
+
 def test_a_search_leads_to_an_overlay_and_a_verdict(page):
     visit(page, "search", "ethyl benzoate", peaks="166.6, 132.8, 130.5, 129.5, 128.3, 60.9, 14.3")
     page.get_by_role("link", name="1. ethyl benzoate").click()

@@ -3,7 +3,7 @@
 python tools/retrain.py NEW_DATABASE [--epochs 80] [--geometry-epochs 12] [--jobs N]
 
 It reads the training files under SHIFTDB_DATA. Run again, it resumes from its checkpoints.
-With `--epochs 0` the encoder stays, and only `geometry` is trained and calibrated.
+With `--epochs 0` it starts from the shipped encoder instead of from scratch.
 """
 
 import argparse
@@ -13,27 +13,36 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from rdkit import Chem
 
 import shiftdb
 from shiftdb._util.workers import Workers, silent
+from shiftdb.encoder.runtime import Encoder, encoder_from, shipped_encoder
 from shiftdb.geometry.runtime import FILE
 from shiftdb.index.cache import IndexCache
 from shiftdb.predict.models import models_of
-from shiftdb.store import models
+from shiftdb.propose import screen
+from shiftdb.store import models, reading
 from shiftdb.store.connection import Store
 from shiftdb.store.revisions import loading
 from shiftdb.training.calibrate_geometry import calibrate_geometry
-from shiftdb.training.encoder import train_encoder
+from shiftdb.training.encoder import measured_in, train_encoder
 from shiftdb.training.geometry import EPOCHS, Computed, train_geometry
+from shiftdb.training.screening import train_screen
+from shiftdb.training.teaching import taught_encoder
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("SHIFTDB_DATA", ROOT.parent / "shared/data"))
 SHIPPED = ROOT / "shiftdb/data"
-LATER_SOURCES = {"bmrb": "bmrb/train.sd.gz", "hsqc": "hsqc/train.jsonl.gz"}
+LATER_SOURCES = {
+    "bmrb": "bmrb/train.sd.gz",
+    "hsqc": "hsqc/train.jsonl.gz",
+    "literature": "literature/train.csv.gz",
+}
 
 
 def computed() -> Iterator[Computed]:
@@ -52,43 +61,46 @@ def main(url: str, epochs: int, geometry_epochs: int, jobs: int | None) -> None:
     with shiftdb.open(url, jobs=jobs) as database:
         database.ingest(DATA / "nmrshiftdb2/train.sd.gz", with_3d=False)
         cache, workers = IndexCache(store := Store(url)), Workers(jobs)
-        folder = cache.folder() / "retraining"
-        if epochs and "encoder" not in cache.snapshot().models.data:
-            new = train_encoder(
-                store,
-                None,
-                epochs=epochs,
-                seed=0,
-                checkpoints=folder,
-                workers=workers,
-                progress=silent,
-            )
-            with loading(store) as tx:
-                models.write(tx, "encoder", new.weights, cache.snapshot().stamp.revision)
+        (folder := cache.folder() / "retraining").mkdir(exist_ok=True)
+        running = {"checkpoints": folder, "workers": workers}
+
+        def adopted(name: str, train: Callable[[], Encoder]) -> Encoder:
+            if not (file := folder / f"{name}.zip").exists():
+                file.write_bytes(train().weights)
+                with loading(store) as tx:
+                    models.write(tx, "encoder", file.read_bytes(), cache.snapshot().stamp.revision)
             database.rebuild(with_3d=False)
+            return encoder_from(file.read_bytes())
+
+        fresh = partial(
+            train_encoder, store, None, epochs=epochs, seed=0, progress=silent, **running
+        )
+        first = adopted("first", fresh if epochs else shipped_encoder)
         for source, file in LATER_SOURCES.items():
             database.ingest(DATA / file, source=source, with_3d=False)
-        if epochs:
-            database.train(["trees", "calibration"])
-
-        encoder = cache.snapshot().models.encoder
         networks = train_geometry(
-            store,
-            encoder,
-            computed(),
-            epochs=geometry_epochs,
-            checkpoints=folder,
-            workers=workers,
-            progress=silent,
+            store, first, computed(), epochs=geometry_epochs, progress=silent, **running
         )
+        encoder = adopted(
+            "taught", lambda: taught_encoder(first, networks, measured_in(store), **running)
+        )
+        database.train(["trees", "calibration"])
         calibration = models_of(cache.snapshot()).calibration
         calibration = calibration.updated(calibrate_geometry(cache, networks))
+        with store.transaction() as tx:
+            structures = list(reading.structures(tx, reading.molecule_ids(tx)).values())
+        checkpoint = folder / "screen.safetensors"
+        screening = train_screen(structures, encoder, checkpoint=checkpoint, workers=workers)
 
     (SHIPPED / "encoder.zip").write_bytes(encoder.weights)
     (SHIPPED / FILE).write_bytes(networks.weights)
+    (SHIPPED / screen.FILE).write_bytes(screening.weights)
     (SHIPPED / "calibration.json").write_bytes(calibration.to_bytes())
-    if epochs:
-        subprocess.run([sys.executable, ROOT / "tools/fit_verdicts.py", url], check=True)
+    # These learn from the later sources' files, so those must not be stored.
+    with shiftdb.open(plain := folder / "plain.sqlite", jobs=jobs) as database:
+        database.ingest(DATA / "nmrshiftdb2/train.sd.gz", with_3d=False)
+    for tool in ("fit_verdicts.py", "fit_proposals.py"):
+        subprocess.run([sys.executable, ROOT / "tools" / tool, plain], check=True)
 
 
 if __name__ == "__main__":

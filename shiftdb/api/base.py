@@ -15,7 +15,6 @@ class Base:
     def _derive(self, with_3d: bool, progress: Progress) -> None:
         from shiftdb.ingest import derive
 
-        derive.learned_stage(self._index_cache, self._workers, progress)
-        derive.fingerprint_stage(self._store, self._workers, progress)
+        derive.quick_stages(self._index_cache, self._workers, progress)
         if with_3d:
             derive.geometric_stage(self._index_cache, self._workers, progress)

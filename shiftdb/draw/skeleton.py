@@ -97,7 +97,9 @@ def skeleton(mol: Chem.Mol, bond: float, width: float, height: float) -> Skeleto
     options.fixedBondLength, options.padding = bond / _UNIT, 0.01
     options.fixedFontSize = round(min(max(_FONT_PER_BOND * bond, _FONTS[0]), _FONTS[1]))
     options.bondLineWidth = 1.4 if bond > 24 else 1.1
-    options.singleColourWedgeBonds = options.singleColourBonds = True
+    options.singleColourWedgeBonds = True
+    if hasattr(options, "singleColourBonds"):  # the last RDKit for Intel Macs lacks it
+        options.singleColourBonds = True
     # RDKit's own fluorine, sulfur and chlorine are too pale to read.
     options.updateAtomPalette({9: (0, 0.5, 0.5), 16: (0.6, 0.5, 0), 17: (0, 0.5, 0)})
     drawer.DrawMolecule(mol)

@@ -117,8 +117,8 @@ class GeometricSpace:
         """Each symmetry class's descriptor, averaged over its atoms and the conformers."""
         if not self.available:
             raise MissingDependencyError(
-                f"{self.name} needs the package {self.package}, which has no build for Windows or "
-                "for Linux on Arm; use soap or learned"
+                f"{self.name} needs the package {self.package}. On Apple silicon with macOS 15 or "
+                'later, run pip install ".[fchl]"; elsewhere use soap or learned'
             )
         graph = structure.graph
         elements = _CHANNEL_OF[graph.elements + [1] * sum(graph.hydrogens)]

@@ -22,9 +22,10 @@ from shiftdb.index.vectors import VectorIndex, refreshed_index
 from shiftdb.store import models, reading
 from shiftdb.store.connection import Store, Transaction
 from shiftdb.store.location import derived_folder
-from shiftdb.store.revisions import Stamp, changed_since, current_stamp
+from shiftdb.store.revisions import Stamp, changed_since, current_stamp, only_loaded_since
 
 MODEL_NAMES = ("encoder", "trees", "calibration")
+_STALLED = 60  # seconds without a step, after which an ingest is taken to have been stopped
 
 log = logging.getLogger("shiftdb")
 
@@ -78,6 +79,7 @@ class IndexCache:
         self.store = store
         self._snapshot: Snapshot | None = None
         self._read_at = 0.0
+        self._latest: tuple[Stamp | None, float] = None, 0.0
         self._derived: dict[str, DerivedFile] = {}
         self._lock = threading.Lock()
         _INSTANCES.add(self)
@@ -85,7 +87,7 @@ class IndexCache:
     def snapshot(self, needs: Sequence[Need] = ()) -> Snapshot:
         stamp = self._checked_stamp()
         snapshot = self._snapshot
-        if snapshot and snapshot.stamp == stamp and snapshot.has(needs):
+        if snapshot and snapshot.has(needs) and self._will_do(snapshot.stamp, stamp):
             return snapshot
         asked = time.monotonic()
         with self._lock:
@@ -103,12 +105,21 @@ class IndexCache:
     def derived(self, name: str, refresh: Refresh) -> DerivedFile:
         """A derived file that is no part of a snapshot, brought up to date in the same way."""
         stamp = self._checked_stamp()
-        if (held := self._derived.get(name)) and held.stamp == stamp:
+        if (held := self._derived.get(name)) and self._will_do(held.stamp, stamp):
             return held
         with self._lock:
             self._load(folder := derived_folder(self.store.url, stamp.uuid), [name], stamp)
             with self.store.transaction() as tx:
                 return self._current(tx, current_stamp(tx), folder, name, refresh)
+
+    def _will_do(self, held: Stamp, now: Stamp) -> bool:
+        """A reader lets an ingest finish, and then takes the indexes that it has built."""
+        if held == now or not self.store.read_only or held.uuid != now.uuid:
+            return held == now
+        if self._latest[0] != now:
+            self._latest = now, time.monotonic()
+        with self.store.transaction() as tx:
+            return time.monotonic() < self._latest[1] + _STALLED and only_loaded_since(tx, held)
 
     def _checked_stamp(self) -> Stamp:
         """Returns the database's stamp, after letting go of files that were damaged since."""

@@ -12,6 +12,7 @@ from shiftdb._util.workers import Progress, Workers, chunks
 from shiftdb.errors import InputError
 from shiftdb.ingest.prepare import prepare
 from shiftdb.loaders.records.reader import RawRecord
+from shiftdb.store import hose_indexes
 from shiftdb.store.connection import Store
 from shiftdb.store.replacing import FileState, Replacement
 from shiftdb.store.rows import Prepared
@@ -133,6 +134,7 @@ def load_batch(
                         notes.setdefault(text, Problem(raw.position, text, content.source_id))
             if chunk:
                 counts.update(write_chunk(store, file, chunk, computed=computed))
+                hose_indexes.suspend_if_large(store, counts[Outcome.LOADED])
             progress(f"Loading {path.name}", counts.total(), None)
     except InputError as error:
         problems.append(Problem(None, str(error)))

@@ -24,10 +24,10 @@ from shiftdb.features.space import Space
 from shiftdb.index.cache import IndexCache
 from shiftdb.ingest.public_vectors import keep_public_vectors
 from shiftdb.nmr.nuclei import PROTON, atomic_number, element_of
-from shiftdb.store import assignments, reading, searching, vectors
+from shiftdb.store import assignments, hose_indexes, reading, searching, vectors
 from shiftdb.store.atoms import atom_rows, forget_atoms, write_atoms
 from shiftdb.store.connection import Store, Transaction
-from shiftdb.store.revisions import loading
+from shiftdb.store.revisions import end_loading, loading
 from shiftdb.store.rows import AtomRow
 from shiftdb.store.vectors import Derived
 
@@ -52,6 +52,13 @@ def rewrite_codes(store: Store, workers: Workers, progress: Progress) -> None:
         for rows in workers.map(_codes, jobs):
             write_atoms(tx, rows)
             progress("HOSE codes", done := done + len(rows), len(ids))
+
+
+def quick_stages(index_cache: IndexCache, workers: Workers, progress: Progress) -> None:
+    """Derive all that needs no conformers."""
+    hose_indexes.restore(index_cache.store)
+    fingerprint_stage(index_cache.store, workers, progress)
+    learned_stage(index_cache, workers, progress)
 
 
 def learned_stage(index_cache: IndexCache, workers: Workers, progress: Progress) -> None:
@@ -96,6 +103,7 @@ def geometric_stage(index_cache: IndexCache, workers: Workers, progress: Progres
             for molecule, structure in reading.structures(tx, ids).items()
         ]
 
+    log.info("The database answers now. The 3D stage can be stopped and resumed.")
     spaces = [space for space in SPACES.values() if space.available]
     for space in SPACES.values():
         if not space.available:
@@ -141,6 +149,7 @@ def _index(index_cache: IndexCache, spaces: Sequence[Space], progress: Progress)
         searched = [n for n in nuclei if space.knows(n)]
         index_cache.snapshot([*((n, None) for n in nuclei), *((n, space) for n in searched)])
         progress(f"Indexing {space.name}", 1, 1)
+    end_loading(index_cache.store)
 
 
 def _fingerprints(structures: dict[int, Structure]) -> list[tuple[int, str, bytes, bytes, bytes]]:

@@ -6,7 +6,7 @@ from shiftdb.features.geometric import SPACES
 from shiftdb.features.hose import HOSE_VERSION
 from shiftdb.features.space import Space
 from shiftdb.index.cache import IndexCache
-from shiftdb.store import assignments, models, schema, solid_models, summary
+from shiftdb.store import assignments, hose_indexes, models, schema, solid_models, summary
 from shiftdb.store.connection import Transaction
 
 
@@ -64,16 +64,22 @@ def status_of(index_cache: IndexCache) -> Status:
         changes = models.changes_since_fitting(tx)
         usable, sources = summary.usable_shifts(tx), summary.sources(tx)
         solids, stale_solids = summary.solids(tx), _stale_solids(tx)
+        unindexed = hose_indexes.are_missing(tx)
         of_solids = {listing.name for listing in solid_models.listings(tx)}
+    has_3d = totals["conformers"] or totals["failed_conformers"]
+    mend = "`shiftdb rebuild`" if has_3d else "`shiftdb rebuild --no-3d`"
     stale = [
-        f"{totals['molecules'] - count:,} molecules lack {name} vectors: run `shiftdb rebuild`"
+        f"{totals['molecules'] - count:,} molecules lack {name} vectors: run {mend}"
         for name, count in vectors.items()
-        if count < totals["molecules"]
+        # Where the 3D stage was never asked for, nothing is lacking.
+        if count < totals["molecules"] and (name not in SPACES or has_3d)
     ]
+    if unindexed:
+        stale.append(f"the HOSE codes lack their indexes: run {mend}")
     if waiting:
-        stale.append(f"{waiting:,} molecules have spectra to assign: run `shiftdb rebuild`")
+        stale.append(f"{waiting:,} molecules have spectra to assign: run {mend}")
     if snapshot.stamp.hose_version != HOSE_VERSION:
-        stale.append("the HOSE codes are of another version: run `shiftdb rebuild`")
+        stale.append(f"the HOSE codes are of another version: run {mend}")
     stale += [
         f"{name}: {count:,} molecules changed since it was fitted: run `shiftdb train {name}`"
         for name, count in changes.items()
@@ -93,9 +99,19 @@ def status_of(index_cache: IndexCache) -> Status:
 
 
 def _stale_solids(tx: Transaction) -> list[str]:
-    listings = solid_models.listings(tx)
+    listings, outdated = solid_models.listings(tx), []
+    if listings:
+        from shiftdb.solids.periodic import DESCRIPTOR_VERSION  # loads ASE
+
+        outdated = [
+            m for m in listings if solid_models.descriptor_version(tx, m) != DESCRIPTOR_VERSION
+        ]
     current = {(m.dataset, m.element) for m in listings if not solid_models.is_stale(tx, m)}
     return [
+        f"{m.dataset}: its {m.element} model is of another version: run `shiftdb solids train`"
+        for m in outdated
+        if (m.dataset, m.element) in current
+    ] + [
         f"{dataset}: no model is fitted to its present {element} values: run `shiftdb solids train`"
         for dataset, element in solid_models.trainable(tx)
         if (dataset, element) not in current

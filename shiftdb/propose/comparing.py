@@ -19,6 +19,8 @@ _MAX_LISTED, _TRIES = 4, 24
 # probability of its own shift.
 _AGREED, _FITTING = 0.9, 0.03
 
+Bonds = list[tuple[int, int]]
+
 
 class Difference(NamedTuple):
     words: str
@@ -29,33 +31,31 @@ class Difference(NamedTuple):
 
 def difference(start: Structure, proposal: Structure) -> Difference:
     """Find the fewest bonds to break and to form, and the atoms that are gained and lost."""
-    ours, theirs = start.graph, proposal.graph
+    ours, theirs, numbers = start.graph, proposal.graph, start.input_atoms
     image = _matched(start, proposal)
     source = {new: old for old, new in image.items()}
 
     def label(atom: int) -> str:
-        return f"{start.mol.GetAtomWithIdx(atom).GetSymbol()}{start.input_atoms[atom] + 1}"
+        return f"{start.mol.GetAtomWithIdx(atom).GetSymbol()}{numbers[atom] + 1}"
 
-    def lacking(
-        bonds: Sequence[tuple[int, int, int, bool]], onto: dict[int, int], graph: Chem.Mol
-    ) -> list[tuple[int, int]]:
-        kept = [(a, b) for a, b, _, _ in bonds if a in onto and b in onto]
-        return [(a, b) for a, b in kept if not graph.GetBondBetweenAtoms(onto[a], onto[b])]
+    def named(bonds: Bonds) -> list[str]:
+        ordered = sorted(sorted((numbers[atom], label(atom)) for atom in bond) for bond in bonds)
+        return [f"{one}–{other}" for (_, one), (_, other) in ordered]
 
-    broken = lacking(ours.bonds, image, proposal.mol)
-    formed = [(source[a], source[b]) for a, b in lacking(theirs.bonds, source, start.mol)]
+    broken = _lacking(start, proposal, image)
+    formed = [(source[a], source[b]) for a, b in _lacking(proposal, start, source)]
     gained = [atom for atom in range(len(theirs)) if atom not in source]
     bearers = sorted({source[n] for a in gained for n in theirs.neighbours[a] if n in source})
     lost = [atom for atom in range(len(ours)) if atom not in image]
     moved = [old for old, new in image.items() if ours.hydrogens[old] != theirs.hydrogens[new]]
     steps = {
-        "break": ["–".join(map(label, bond)) for bond in broken],
-        "join": ["–".join(map(label, bond)) for bond in formed],
-        "remove": [*map(label, lost)],
+        "break": named(broken),
+        "join": named(formed),
+        "remove": [*map(label, sorted(lost, key=numbers.__getitem__))],
         "add a group at": [*map(label, bearers)],
     }
     if not any(steps.values()):
-        steps = {"change the hydrogens of": [*map(label, moved)]}
+        steps = {"change the hydrogens of": [*map(label, sorted(moved, key=numbers.__getitem__))]}
     parts = [f"{verb} {', '.join(own)}" for verb, own in steps.items() if own]
     if len(broken) + len(formed) > 2 * _MAX_LISTED:
         parts = [f"another skeleton: {len(broken)} bonds are broken and {len(formed)} formed"]
@@ -68,6 +68,12 @@ def difference(start: Structure, proposal: Structure) -> Difference:
         "; ".join(filter(None, [change, *parts])),
         tuple(sorted(proposal.input_atoms[atom] for atom in changed)),
     )
+
+
+def _lacking(one: Structure, other: Structure, onto: dict[int, int]) -> Bonds:
+    """The bonds of one between atoms that the other has too, but does not join."""
+    kept = [(a, b) for a, b, _, _ in one.graph.bonds if a in onto and b in onto]
+    return [(a, b) for a, b in kept if onto[b] not in other.graph.neighbours[onto[a]]]
 
 
 def _formula(structure: Structure) -> Formula:
@@ -103,7 +109,7 @@ def _matched(start: Structure, proposal: Structure) -> dict[int, int]:
 
 
 def settled_atoms(fits: Sequence[Fit], shares: Reals) -> list[int]:
-    """The atoms of the first whose shifts fit, and whose surroundings nearly all the others have."""
+    """The first's atoms whose shifts fit, and whose surroundings nearly all the others have."""
     structure = fits[0].drawn.structure
     own = list(_surroundings(structure))
     agreed = np.zeros(len(own))

@@ -131,7 +131,7 @@ class Constitutions:
         sizes = np.full(self.neighbours.shape, NO_RING, np.int8)
         for steps in (3, 2, 1):
             theirs = self.around(self.shells[steps - 1])
-            # An even ring has an atom that two bonds lead to; an odd one, one as far from both ends.
+            # Two bonds lead to an even ring's far atom; an odd ring's is as far from both ends.
             a, b, c, d = via = theirs & self.shells[steps]
             sizes[(via & (a & b | c & d | (a | b) & (c | d))) > 0] = 2 * steps + 2
             sizes[(theirs & self.shells[steps - 1]) > 0] = 2 * steps + 1

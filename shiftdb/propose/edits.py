@@ -64,7 +64,7 @@ _IN_RING = np.array([edit.in_ring for edit in EDITS])
 def edited(
     parents: Constitutions, blame: Floats, count: int, random: np.random.Generator
 ) -> tuple[Constitutions, Ints]:
-    """Try `count` edits of each, most where `blame` is. Returns the sound ones and their parents."""
+    """Try `count` edits of each, most where `blame` is. Returns sound ones and their parents."""
     owners = np.arange(len(parents)).repeat(count)
     edits = random.choice(len(EDITS), len(owners), p=_SHARES)
     atoms = _atoms(parents, blame * (parents.kinds > 0), owners, _IN_RING[edits], random)

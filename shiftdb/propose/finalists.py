@@ -84,7 +84,7 @@ def finalists(
 
 
 def _chosen(question: Question, search: Search) -> list[tuple[str, np.void]]:
-    """The SMILES of each, with the start's counter-ions, and its entry. One stands for its tautomers."""
+    """Each one's SMILES, with the start's counter-ions, and its entry. Tautomers count once."""
     if not search.elite:
         return []
     costs, (_, others) = search.elite.entries["cost"], question.parts()

@@ -14,7 +14,7 @@ from shiftdb.nmr.spectrum import MINOR, PeakList, Signal
 # Costs are negative log likelihoods, set by judgement.
 _SPARE_CARBON, _SPARE_PROTON, _SPARE_EXCHANGEABLE = 6.0, 3.0, 0.5
 _CONTRADICTED, _UNLIKELY, _WRONG_PATTERN = 4.0, 1.5, 1.5
-# In Hz: the least one-bond coupling of a carbon to fluorine, and the most long-range one of protons.
+# In Hz: the least one-bond coupling of carbon to fluorine; the most long-range one of protons.
 _ONE_BOND, _LONG_RANGE = 140.0, 3.2
 _PARTNERS = {"s": 0, "d": 1, "t": 2, "q": 3, "p": 4, "sext": 5, "h": 6, "sept": 6, "oct": 7}
 _LETTER = re.compile("sext|sept|oct|[sdtqph]")

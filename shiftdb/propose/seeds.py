@@ -93,7 +93,7 @@ def lenders(index_cache: IndexCache, peaks: PeakList, formula: str, leave_out: i
     chances = np.bincount(cells, minlength=_GRID) @ near / max(len(rows), 1)
     worth = (near * -np.log(chances + 1e-3)).max(axis=1)
     spectra, first, owners = np.unique(spectra_of(rows), return_index=True, return_inverse=True)
-    matched = np.bincount(owners, worth[cells], len(spectra))
+    matched = np.bincount(owners, worth[cells], len(spectra)).astype(float)
     missed = np.bincount(owners, 1 - near.max(axis=1)[cells], len(spectra))
     heads = rows[first]
     matched[heads["skeleton"] == leave_out] = -np.inf

@@ -38,9 +38,11 @@ def refreshed_peaks(
     parts = [kept[~np.isin(kept["molecule"], changed or [])]]
     for ids in chunks(changed or reading.molecules_with(tx, nucleus), _MOLECULES_AT_ONCE):
         parts.append(np.fromiter(map(tuple, peak_lists.listed_peaks(tx, nucleus, ids)), PEAK))
+    parts[1:] = [own[np.lexsort((own["site"], own["ppm"], own["spectrum"]))] for own in parts[1:]]
     peaks = np.concatenate(parts)
-    order = np.lexsort((peaks["site"], peaks["ppm"], peaks["spectrum"]))
-    return DerivedFile(stamp, {"peaks": peaks[order]})
+    peaks = peaks.take(peaks["spectrum"].argsort(kind="stable"))
+    is_same = old and peaks.tobytes() == kept.tobytes()
+    return old.at(stamp) if old and is_same else DerivedFile(stamp, {"peaks": peaks})
 
 
 class Spectra:

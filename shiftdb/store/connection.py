@@ -67,7 +67,7 @@ class Transaction:
         return self.run(sql, **values).all()
 
     def column(self, sql: str, **values: Any) -> list[Any]:
-        return list(self.run(sql, **values).scalars())
+        return list(self.run(sql, **values).scalars().all())
 
     def value(self, sql: str, **values: Any) -> Any:
         return self.run(sql, **values).scalar()

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from shiftdb.store.connection import Store, Transaction
 
+_INTERIM = "loading-"  # begins the token of such a revision
+
 
 class Stamp(NamedTuple):
     uuid: str
@@ -33,6 +35,25 @@ def changed_since(tx: Transaction, stamp: Stamp) -> list[int] | None:
     )
 
 
+def only_loaded_since(tx: Transaction, stamp: Stamp) -> bool:
+    """Whether nothing has happened after `stamp` but the steps of an ingest that is not done."""
+    others = tx.rows(
+        "SELECT number, token FROM revision WHERE number = :number"
+        " OR (number > :number AND substr(token, 1, :size) <> :mark) LIMIT 2",
+        number=stamp.revision,
+        size=len(_INTERIM),
+        mark=_INTERIM,
+    )
+    return [*map(tuple, others)] == [(stamp.revision, stamp.token)]
+
+
+def end_loading(store: Store) -> None:
+    """Have every reader take in what has been loaded."""
+    with loading(store) as tx:
+        if current_stamp(tx).token.startswith(_INTERIM):
+            announce(tx, [])
+
+
 @contextmanager
 def loading(store: Store) -> Iterator[Transaction]:
     """A transaction that holds the writers' lock, and for which the triggers stand aside."""
@@ -49,12 +70,15 @@ def editing(store: Store, author: str | None) -> Iterator[Transaction]:
         yield tx
 
 
-def announce(tx: Transaction, molecules: Iterable[int]) -> None:
-    """Start a new revision in which these molecules changed."""
+def announce(tx: Transaction, molecules: Iterable[int], *, interim: bool = False) -> None:
+    """Start a new revision in which these molecules changed.
+
+    An `interim` one only adds data, and more is to come, so a service need not follow it at once.
+    """
     tx.run("UPDATE store SET revision = revision + 1")
     tx.run(
         "INSERT INTO revision (number, token) SELECT revision, :token FROM store",
-        token=secrets.token_hex(8),
+        token=_INTERIM * interim + secrets.token_hex(8),
     )
     tx.run(
         """INSERT INTO molecule_change (molecule_id, revision)

@@ -11,7 +11,7 @@ from shiftdb.store.connection import Store, Transaction
 from shiftdb.store.revisions import loading
 from shiftdb.store.sources import names_in
 from shiftdb.store.stored import SYNONYM
-from shiftdb.store.tables import TRUSTED, USABLE
+from shiftdb.store.tables import HOSE_CODES, SMALLEST_INDEXED_RADIUS, TRUSTED, USABLE
 
 
 class Label(NamedTuple):
@@ -124,10 +124,16 @@ def by_identifier(tx: Transaction, identifier: str) -> list[int]:
 
 
 def by_hose_prefix(tx: Transaction, prefix: str) -> Sequence[tuple[int, int]]:
+    ends = [found.end() for found in re.finditer("[(/)]", prefix)][: max(HOSE_CODES)]
+    indexed, code = "TRUE", ""
+    if (radius := len(ends)) >= SMALLEST_INDEXED_RADIUS:
+        indexed, code = f"{HOSE_CODES[radius]} = :code", prefix[: ends[-1]] + ")" * (radius == 3)
     return tx.rows(
-        "SELECT molecule_id, atom FROM atom WHERE substr(hose, 1, :size) = :prefix ORDER BY 1, 2",
+        f"""SELECT molecule_id, atom FROM atom
+        WHERE {indexed} AND substr(hose, 1, :size) = :prefix ORDER BY 1, 2""",
         size=len(prefix),
         prefix=prefix,
+        code=code,
     )
 
 

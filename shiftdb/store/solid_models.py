@@ -1,5 +1,6 @@
 """The models of periodic structures, kept with the other models and vector spaces."""
 
+import json
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -88,3 +89,9 @@ def read_vectors(tx: Transaction, identity: str) -> dict[int, bytes]:
             identity=identity,
         )
     )
+
+
+def descriptor_version(tx: Transaction, listing: Listing) -> int | None:
+    """Returns that of the vectors which a model was fitted to."""
+    settings = tx.value("SELECT settings FROM vector_space WHERE name = :name", name=listing.name)
+    return settings and json.loads(settings)["version"]

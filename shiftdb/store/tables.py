@@ -48,6 +48,14 @@ molecule = sa.Table(
     comment="One row for each distinct structure. Never changes.",
     sqlite_autoincrement=True,
 )
+HOSE_CODES = {
+    # As CDK does, a code of fewer than four spheres is closed with empty ones.
+    **{n: f"substr(hose, 1, hose_end_{n}) || '{'//)'[n - 1 :]}'" for n in (1, 2, 3)},
+    **{n: f"substr(hose, 1, hose_end_{n})" for n in (4, 5)},
+    6: "hose || ''",  # with a bare column among them, SQLite would not look into their union
+}
+"""SQL for an atom's code, by radius. Only these very words make use of its indexes."""
+SMALLEST_INDEXED_RADIUS = 3
 atom = sa.Table(
     "atom",
     metadata,
@@ -62,6 +70,12 @@ atom = sa.Table(
         column(f"{code}_end_{radius}", Small, f"Length of {code} up to sphere {radius}.")
         for code in ("hose", "stereo")
         for radius in range(1, 6)
+    ),
+    # PostgreSQL's usual index refuses the longest codes.
+    *(
+        sa.Index(f"atom_by_hose_{radius}", sa.text(f"({code})"), postgresql_using="hash")
+        for radius, code in HOSE_CODES.items()
+        if radius >= SMALLEST_INDEXED_RADIUS
     ),
     comment="Every atom but ordinary hydrogens, with its HOSE code.",
     sqlite_with_rowid=False,

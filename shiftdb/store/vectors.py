@@ -105,7 +105,7 @@ def write(store: Store, results: Sequence[Derived]) -> None:
         if conformers := [(r.molecule, *r.conformer) for r in results if r.conformer]:
             tx.run("DELETE FROM conformer WHERE molecule_id IN :ids", ids=ids)
             tx.copy("conformer (molecule_id, origin, coordinates)", conformers)
-        announce(tx, [])
+        announce(tx, [], interim=True)
 
 
 def conformers(tx: Transaction, molecules: list[int]) -> dict[int, tuple[str, bytes | None]]:

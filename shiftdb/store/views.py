@@ -3,17 +3,27 @@
 import re
 
 from shiftdb.store.connection import Transaction
-from shiftdb.store.tables import TRUSTED, USABLE
+from shiftdb.store.tables import HOSE_CODES, SMALLEST_INDEXED_RADIUS, TRUSTED, USABLE
 
 
-def _cut(code: str) -> str:
-    ends = " ".join(f"WHEN {radius} THEN {code}_end_{radius}" for radius in range(1, 6))
-    return f"substr({code}, 1, CASE radius {ends} ELSE length({code}) END)"
+def _codes_at(radius: int) -> str:
+    stereo = f"substr(stereo, 1, stereo_end_{radius})" if radius < max(HOSE_CODES) else "stereo"
+    return f"""SELECT molecule_id, atom, element, {radius} AS radius, {HOSE_CODES[radius]} AS code,
+            nullif(rtrim({stereo}, '/'), '') AS stereo FROM atom"""
 
 
-# As CDK does, a code of fewer than four spheres is closed with empty ones.
-_PLAIN_CODE = f"{_cut('hose')} || substr('//)', radius)"
-_RADII = " UNION ALL ".join(f"SELECT {radius} AS radius" for radius in range(1, 7))
+def _statistics_at(radius: int) -> str:
+    """Each radius is grouped apart, and SQLite joins in this order, so that a code is looked up."""
+    join = "CROSS JOIN" if radius >= SMALLEST_INDEXED_RADIUS else ","
+    return f"""SELECT nucleus, {radius} AS radius, {HOSE_CODES[radius]} AS code, solvent,
+            count(*) AS shifts, count(DISTINCT a.molecule_id) AS molecules, avg(ppm) AS mean,
+            min(ppm) AS lowest, max(ppm) AS highest,
+            abs(avg(ppm * ppm) - avg(ppm) * avg(ppm)) AS variance
+        FROM atom a {join} spectrum sp {join} shift sh
+        WHERE sp.molecule_id = a.molecule_id AND sh.spectrum_id = sp.id AND sh.atom = a.atom
+            AND {USABLE} AND {TRUSTED} GROUP BY 1, 3, 4"""
+
+
 # A subquery, so that it costs nothing where it is not selected.
 _RECORD_ATOM = """(SELECT own.record_atom FROM record_atom own
             WHERE own.record_id = sp.record_id AND own.atom = sh.atom) AS record_atom"""
@@ -38,9 +48,7 @@ VIEWS = {
     ),
     "hose_code": (
         "Each atom's HOSE code at radii 1 to 6; stereo is NULL where there is none.",
-        f"""SELECT molecule_id, atom, element, radius, {_PLAIN_CODE} AS code,
-            nullif(rtrim({_cut("stereo")}, '/'), '') AS stereo
-        FROM atom CROSS JOIN ({_RADII}) AS radii""",
+        " UNION ALL ".join(map(_codes_at, HOSE_CODES)),
     ),
     "shift_detail": (
         "Every shift with its structure, environment and conditions.",
@@ -65,11 +73,7 @@ VIEWS = {
     ),
     "hose_statistics": (
         "Usable shifts by nucleus, HOSE code and solvent. Filter by radius and code.",
-        """SELECT u.nucleus, h.radius, h.code, u.solvent, count(*) AS shifts,
-            count(DISTINCT u.molecule_id) AS molecules, avg(ppm) AS mean, min(ppm) AS lowest,
-            max(ppm) AS highest, abs(avg(ppm * ppm) - avg(ppm) * avg(ppm)) AS variance
-        FROM usable_shift u JOIN hose_code h ON h.molecule_id = u.molecule_id AND h.atom = u.atom
-        GROUP BY u.nucleus, h.radius, h.code, u.solvent""",
+        " UNION ALL ".join(map(_statistics_at, HOSE_CODES)),
     ),
     "signal": (
         "The mean usable shift of each symmetry class in each spectrum.",

@@ -272,7 +272,7 @@ class _Writer:
                 file.change_id = history.log_replacements(tx, file.change_id, changes)
         if any(self.rows.values()) or changes:
             gained = {row.molecule_id for row in (*self.rows["spectrum"], *self.rows["record"])}
-            announce(self.tx, gained | self.replacer.molecules)
+            announce(self.tx, gained | self.replacer.molecules, interim=not changes)
 
 
 def _stored_molecules(tx: Transaction, records: list[Prepared]) -> dict[str, _Molecule]:

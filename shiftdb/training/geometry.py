@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 from rdkit import Chem
@@ -23,7 +24,7 @@ from shiftdb.geometry.training import train_geometric
 from shiftdb.store.connection import Store
 from shiftdb.training.encoder import Measured, measured_in
 
-EPOCHS = 12
+EPOCHS, MEMBERS = 12, 3
 # By judgement. Of flat molecules a sample is enough, and large ones cost more than they teach.
 _RATE, _FLAT_ONE_IN, _LARGEST = 0.7, 6, 50
 
@@ -41,7 +42,7 @@ def train_geometry(
     workers: Workers,
     progress: Progress,
 ) -> GeometricNetworks:
-    """Train one geometric network from each member of the encoder."""
+    """Train the geometric networks, each from one of the encoder's members in turn."""
     measured = measured_in(store)
     examples: list[GeometricExample] = []
     for number, done in enumerate(workers.map(_examples, chunks(measured, 100)), start=1):
@@ -59,7 +60,7 @@ def train_geometry(
     checkpoints.mkdir(parents=True, exist_ok=True)
     runs = [
         (start, Schedule(epochs, _RATE, (0, n), checkpoints / f"geometric-{n}.safetensors"))
-        for n, start in enumerate(networks_of(encoder)[FOLDS:])
+        for n, start in zip(range(MEMBERS), cycle(networks_of(encoder)[FOLDS:]))
     ]
     trained = list(workers.map(partial(_trained, examples), runs))
     card = {"epochs": epochs, "parent": encoder.identity, "examples": len(examples)}

@@ -76,7 +76,7 @@ def is_taught(structure: Structure) -> bool:
 
 
 def relatives_taught(teacher: GeometricNetworks, parent: Structure) -> list[Example]:
-    """Generate relatives of a polycycle, with the teacher's shifts. They share its skeleton's fold."""
+    """Generate relatives of a polycycle, with the teacher's shifts."""
     graph = parent.graph
     saturated = [ring for ring in graph.rings if graph.handedness.keys() & set(ring)]
     if len(graph) > _LARGEST_PARENT or len(saturated) < 2 or not is_taught(parent):
