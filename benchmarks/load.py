@@ -1,4 +1,4 @@
-"""Sixteen HTTP clients for a minute, beside an ingest, an index rebuild and SQL edits.
+"""Sixteen HTTP clients: alone, beside an ingest, and beside an index rebuild and SQL edits.
 
 It changes the database, so give it a scratch one that holds the training file.
 
@@ -18,7 +18,7 @@ import numpy as np
 from common import SHIFTDB, serving, sql
 from generate import generate
 
-CLIENTS, SECONDS, WORKERS, INGESTED = 16, 60, 2, 2000
+CLIENTS, SECONDS, WORKERS, INGESTED = 16, 30, 2, 4000
 PEAKS = "166.4, 163.2, 131.5, 122.9, 113.5, 60.6, 55.4, 14.4"
 # One statement changes two rows. A client must see both changes or neither.
 SWAP = """UPDATE shift SET atom = (SELECT sum(atom) FROM atom a JOIN molecule m
@@ -83,13 +83,13 @@ def main(url):
             time.sleep(1)
         return f"{made} edits"
 
-    def jobs(end):
-        ends = []
-        for job in (("ingest", path), ("rebuild",)):
+    def job(*arguments):
+        def run(end):
             options = ("--no-3d", "--jobs", "1", "--db", url)
-            subprocess.run([*SHIFTDB, *job, *options], check=True, capture_output=True)
-            ends.append(f"{job[0]} ended at {time.monotonic() - end + SECONDS:.0f} s")
-        return ", ".join(ends)
+            subprocess.run([*SHIFTDB, *arguments, *options], check=True, capture_output=True)
+            return f"{arguments[0]} ended at {time.monotonic() - end + SECONDS:.0f} s"
+
+        return run
 
     def ask(smiles):
         return client.post("/predict", json={"structure": smiles, "nucleus": "13C"})
@@ -99,8 +99,9 @@ def main(url):
         arriving = generate(INGESTED, path, seed=seed, prefix=f"{seed}-")[::20]
         ethanol, before = carbons(ask("CCO")), {s: measured(ask(s)) for s in arriving}
         phase("Warming up", client, arriving, 5)
-        phase("Readers alone", client, arriving, SECONDS / 4)
-        log = phase("With writers", client, arriving, SECONDS, (edits, jobs))
+        phase("Readers alone", client, arriving, SECONDS / 2)
+        log = phase("With an ingest", client, arriving, SECONDS, [job("ingest", path)])
+        log += phase("With edits", client, arriving, SECONDS, [edits, job("rebuild")])
         after = {smiles: measured(ask(smiles)) for smiles in arriving}
     halves = sum(
         carbons(response) not in (ethanol, ethanol[::-1])

@@ -4,7 +4,7 @@ python benchmarks/unassigned.py validation   the training file's validation skel
 python benchmarks/unassigned.py test         nmrshiftdb2's test file
 python benchmarks/unassigned.py scales       the error scales of assign/network.py
 python benchmarks/unassigned.py literature DB   the test figures, before and after loading papers
-python benchmarks/unassigned.py load COUNT   generated records, assigned against unassigned
+python benchmarks/unassigned.py load COUNT [SCHEDULER]   generated records, with atoms and without
 """
 
 import csv
@@ -84,16 +84,28 @@ def literature(url):
                 )
 
 
-def _ingest(path, url):
-    """In a process of its own, so that the peak memory is that of this ingest."""
-    start = time.process_time()
-    with shiftdb.open(url, jobs=1) as db:
-        (report,) = db.ingest(path, with_3d=False)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
-    return report.loaded, time.process_time() - start, peak
+def _ingest(path, url, scheduler):
+    """In a process of its own, so that the peak memory is that of this ingest.
+
+    It is stopped half-way through assigning, and started again.
+    """
+
+    def stop(stage, done, total):
+        if stage == "Assigning" and 2 * done >= total:
+            raise KeyboardInterrupt
+
+    start, wall = time.process_time(), time.perf_counter()
+    with shiftdb.open(url, jobs=1, scheduler=scheduler) as db:
+        try:
+            db.ingest(path, with_3d=False, progress=stop)
+        except KeyboardInterrupt:
+            db.ingest(path, with_3d=False)
+        assert not db.status().stale
+    seconds = time.perf_counter() - wall if scheduler else time.process_time() - start
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 
 
-def load(count):
+def load(count, scheduler=None):
     with tempfile.TemporaryDirectory() as name:
         assigned, unassigned = Path(name, "assigned.sd.gz"), Path(name, "unassigned.csv")
         generate(count, assigned)
@@ -109,12 +121,10 @@ def load(count):
                     continue
         for path in (assigned, unassigned):
             with ProcessPoolExecutor(1) as pool:
-                loaded, seconds, peak = pool.submit(_ingest, path, f"{path}.db").result()
-            ((shifts,),) = sql(f"{path}.db", "SELECT count(*) FROM shift")
-            print(
-                f"{path.name}: {loaded:,} records, {shifts:,} shifts",
-                f"{seconds:.0f} s of processor, {peak} MB",
-            )
+                seconds, peak = pool.submit(_ingest, path, f"{path}.db", scheduler).result()
+            counts = "SELECT (SELECT count(*) FROM record), count(*) FROM shift"
+            ((loaded, shifts),) = sql(f"{path}.db", counts)
+            print(f"{path.name}: {loaded:,} records, {shifts:,} shifts, {seconds:.0f} s, {peak} MB")
 
 
 if __name__ == "__main__":

@@ -32,7 +32,7 @@ def test_arrays_hold_what_the_predictions_do(db):
 def test_a_hose_code_is_looked_up_by_index(db, url, kind, radius):
     everything = sql(url, f"SELECT code, molecule_id, atom FROM hose_code WHERE radius = {radius}")
     code = max(
-        code for code, *_ in everything if code[0] == "C" and not re.search("[(/)]{2}", code[:-1])
+        code for code, *_ in everything if code[:2] == "C-" and not re.search("[(/)]{2}", code[:-1])
     )
     atoms = {(molecule, atom) for own, molecule, atom in everything if own == code}
     usable = sql(url, "SELECT molecule_id, atom, ppm FROM usable_shift WHERE nucleus = '13C'")

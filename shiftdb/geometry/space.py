@@ -35,7 +35,7 @@ PLACED = np.dtype(
 MOST_DIASTEREOMERS = 8
 # The geometric networks' share in the mean with the encoder's, for 13C and for 1H, grows with the
 # stereocentres. The ends are the best shares on validation skeletons: flat ones, natural products.
-_CENTRES, _SHARES = (0, 6), ((0.3, 0.75), (0.25, 0.6))
+_CENTRES, _SHARES = (0, 6), ((0.25, 0.55), (0.25, 0.35))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Nearest-neighbour search. The only module that imports FAISS."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -99,8 +100,12 @@ def build(centres: Floats, vectors: NDArray[Any], cells: Ints) -> NDArray[np.uin
         for labels in np.array_split((cells >= 0).nonzero()[0], len(cells) // _ROWS_AT_ONCE + 1):
             arrays = (vectors[labels].astype(np.float32), labels, cells[labels])
             index.add_core(len(labels), *map(faiss.swig_ptr, arrays))
-    serialised: NDArray[np.uint8] = faiss.serialize_index(index)
-    return serialised
+    # By way of a file: in memory, FAISS would hold two more copies while it writes.
+    with tempfile.TemporaryFile() as file:
+        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
+        del index
+        file.seek(0)
+        return np.fromfile(file, np.uint8)
 
 
 class Searcher:

@@ -93,8 +93,7 @@ def refreshed_table(
     nucleus: str, tx: Transaction, stamp: Stamp, old: DerivedFile | None, changed: list[int] | None
 ) -> DerivedFile:
     """`old` with the `changed` molecules read again; without `old`, everything is read."""
-    parts = [_rows(observed) for observed in reading.observations(tx, nucleus, changed)]
-    rows = _by_id([np.zeros(0, ROW), *parts])
+    rows = _by_id([np.zeros(0, ROW), *map(_rows, reading.observations(tx, nucleus, changed))])
     if not old:
         return DerivedFile(stamp, arranged(rows))
     before = old.arrays["rows"]
@@ -104,13 +103,17 @@ def refreshed_table(
         return old.at(stamp)
     if np.array_equal(before["id"][outdated], rows["id"]):
         # Only values changed, which leaves every order as it is.
-        (corrected := before.copy())[outdated] = rows
+        (corrected := before.view(np.uint8).copy().view(ROW))[outdated] = rows
         return old.at(stamp, rows=corrected)
-    return DerivedFile(stamp, arranged(_by_id([np.delete(before, outdated), rows])))
+    return DerivedFile(
+        stamp, arranged(_by_id([before.take(np.delete(np.arange(len(before)), outdated)), rows]))
+    )
 
 
 def _by_id(parts: list[Table]) -> Table:
-    rows = np.concatenate(parts)
+    # As bytes: NumPy copies records field by field, which takes five times as long.
+    rows = np.concatenate([part.view(np.uint8) for part in parts]).view(ROW)
+    parts.clear()  # so that there are never three copies
     return rows.take(rows["id"].argsort(kind="stable"))
 
 

@@ -55,7 +55,8 @@ class VectorIndex:
         """An index of these rows, with one cell in `stride`."""
         ids, centres = self.derived.arrays["ids"][kept], self.derived.arrays["centres"]
         cells = np.full(len(ids), _UNASSIGNED)
-        arrays = indexed(ids, self.vectors(kept.nonzero()[0]), cells, centres[::stride].copy())
+        columns = {name: own[kept] for name, own in self.columns.items()}
+        arrays = indexed(ids, columns, cells, centres[::stride].copy())
         return VectorIndex(DerivedFile(self.derived.stamp, arrays))
 
     @cached_property
@@ -88,30 +89,39 @@ def refreshed_index(
     if old and _holds(old, ids=ids, extent=extent) and not VectorIndex(old).pending:
         return old.at(stamp)
     cells = np.full(len(ids), _NOT_COMPUTED)
-    vectors = np.zeros(len(ids), space.dtype)
+    columns = {name: np.zeros(len(ids), space.dtype[name]) for name in space.dtype.names or ()}
     if old and len(old.arrays["ids"]):
         before = old.arrays["ids"].searchsorted(ids)
         known = old.arrays["ids"].take(before, mode="clip") == ids
         cells[known] = old.arrays["cells"][before[known]]
         for name, column in VectorIndex(old).columns.items():
-            vectors[name] = column.take(before, axis=0, mode="clip")
-        vectors[~known] = 0
+            column.take(before, axis=0, mode="clip", out=columns[name])
+            columns[name][~known] = 0
 
     missing = (cells == _NOT_COMPUTED).nonzero()[0]
     missing = missing[rows["molecule"][missing].argsort(kind="stable")]
     molecules, starts = np.unique(rows["molecule"][missing], return_index=True)
-    places = dict(zip(molecules.tolist(), np.split(missing, starts[1:]), strict=False))
-    classes = classes_of(rows)
-    for some in chunks(places, 4000):
-        for molecule, data in stored.read(tx, space.identity, some):
-            own = places[molecule]
-            cells[own] = _UNASSIGNED if data else _NO_VECTOR
-            if data:
-                vectors[own] = np.frombuffer(data, space.dtype)[classes[own]]
+    classes, bounds = classes_of(rows), np.append(starts, len(missing))
+    for some in chunks(range(len(molecules)), 4000):
+        found = dict(stored.read(tx, space.identity, molecules[some].tolist()))
+        data = [found.get(molecule) for molecule in molecules[some].tolist()]
+        sizes = np.array([-1 if own is None else len(own) // space.dtype.itemsize for own in data])
+        own, counts = missing[bounds[some[0]] : bounds[some[-1] + 1]], np.diff(bounds)[some]
+        states = np.select([sizes > 0, sizes == 0], [_UNASSIGNED, _NO_VECTOR], _NOT_COMPUTED)
+        cells[own] = states.repeat(counts)
+        firsts = (sizes.clip(0).cumsum() - sizes.clip(0)).repeat(counts)
+        there = cells[own] == _UNASSIGNED
+        read = np.frombuffer(b"".join(filter(None, data)), space.dtype)
+        read = read.take((firsts + classes[own])[there])
+        for name, column in columns.items():
+            column[own[there]] = read[name]
 
     present = cells >= _UNASSIGNED
     many = present.sum() > ann.EXACT_UP_TO
-    sample = _sample(stored.measured_with(tx, space.identity, table.nucleus) if many else [])
+    if many and old and _holds(old, extent=extent) and len(old.arrays["sample"]):
+        sample = old.arrays["sample"]
+    else:
+        sample = _sample(stored.measured_with(tx, space.identity, table.nucleus) if many else [])
     if old and _holds(old, sample=sample):
         centres = old.arrays["centres"]
     else:
@@ -119,7 +129,7 @@ def refreshed_index(
         cells[present] = _UNASSIGNED
     if old and _holds(old, ids=ids, cells=cells, sample=sample):
         return old.at(stamp, extent=extent)
-    arrays = indexed(ids, vectors, cells, centres)
+    arrays = indexed(ids, columns, cells, centres)
     return DerivedFile(stamp, arrays | {"sample": sample, "extent": extent})
 
 
@@ -127,16 +137,18 @@ def _holds(derived: DerivedFile, **arrays: Ints) -> bool:
     return all(np.array_equal(derived.arrays[role], array) for role, array in arrays.items())
 
 
-def indexed(ids: Ints, vectors: Table, cells: Ints, centres: Floats) -> dict[str, NDArray[Any]]:
+def indexed(
+    ids: Ints, columns: dict[str, NDArray[Any]], cells: Ints, centres: Floats
+) -> dict[str, NDArray[Any]]:
     unassigned = (cells == _UNASSIGNED).nonzero()[0]
     for part in np.array_split(unassigned, len(unassigned) // 50_000 + 1):
-        cells[part] = ann.exact(vectors["vector"][part], centres, 1)[1][:, 0]
+        cells[part] = ann.exact(columns["vector"][part], centres, 1)[1][:, 0]
     return {
         "ids": ids,
-        **{_COLUMN + name: vectors[name].copy() for name in vectors.dtype.names or ()},
+        **{_COLUMN + name: column for name, column in columns.items()},
         "cells": cells,
         "centres": centres,
-        "faiss": ann.build(centres, vectors["vector"], cells),
+        "faiss": ann.build(centres, columns["vector"], cells),
     }
 
 

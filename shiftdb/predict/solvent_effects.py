@@ -63,6 +63,9 @@ _STAND_INS = {
 _NO_STAND_IN = (None, 1.5)
 # The same for a modelled solvent without a fit. Most spectra are in CDCl3; water ionises.
 _UNFITTED = {"CDCl3": 0.3, "D2O": 3.0}
+# The network knows how its training molecules ionise, so a fit to those is too narrow. These are
+# from the errors of the validation molecules in water.
+_LEAST_SPREADS = {("D2O", CARBON): 0.9, ("D2O", PROTON): 0.06}
 _EXCHANGE = "Protons on N, O and S exchange with this solvent, and are seldom seen."
 _CAUTIONS = {
     "CD3OD": (_EXCHANGE,),
@@ -126,7 +129,7 @@ class SolventEffects:
             if own := fitted.get(solvent, {}).get(group.name):
                 # The network has learnt these atoms in whatever solvent their spectrum was in.
                 least = group.spread if group.elements or group.carboxyl else 0
-                return [own[0], max(own[1], least)]
+                return [own[0], max(own[1], least, _LEAST_SPREADS.get((solvent, nucleus), 0))]
             if (stand_in := modelled_as(solvent)) == solvent:
                 return [0, _UNFITTED.get(solvent, 1) * group.spread]
             offset, spread = entry(stand_in, group)

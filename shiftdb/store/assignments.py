@@ -133,7 +133,7 @@ def write(
                 for shift in assigned.shifts
             ],
         )
-        announce(tx, set(waiting.values()), interim=not again)
+        announce(tx, set(waiting.values()), interim=True)
     return ids
 
 

@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from shiftdb._util.arrays import Floats, Reals
+from shiftdb.features.codes import stereo_prefixes
 from shiftdb.nmr.observations import Origin
 from shiftdb.predict.atoms import Atoms
 from shiftdb.predict.calibration import Calibration, Weighting
@@ -26,6 +27,9 @@ _THINNED = ((8, 0.5), (128, 0.25))
 _EMPTY = (0, 0.25)
 # A fit to fewer molecules follows their accidents.
 _MIN_UNSEEN = 100
+# Chemists bring more stereochemistry than the data have, so atoms within three bonds of any count
+# more. On validation molecules that takes 0.6% off their error, and adds 0.2% to the others'.
+_STEREO_WEIGHT, _NEAR = 4, 3
 _UNIT_PER_MEDIAN = 1.7  # as measured for 13C
 
 
@@ -85,6 +89,8 @@ def _borrowed(method: Method, key: str) -> Calibration:
 def _fit_weighting(
     trials: list[_Trial], atoms: Atoms, observed: Floats, counts: Reals
 ) -> Weighting:
+    is_rich = atoms.rows["stereo"][:, _NEAR] != stereo_prefixes([""]).hashes[0, _NEAR]
+    counts = counts * (weights := np.where(is_rich, _STEREO_WEIGHT, 1)) / weights.mean()
     cases = [(t.method.weigher(atoms), t.share) for t in trials if len(t.method.table)]
     first = trials[0].method
     start = np.array(astuple(first.weighting))
