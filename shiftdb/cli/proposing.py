@@ -64,28 +64,29 @@ def propose(
         raise typer.BadParameter("--cases takes its peaks, structures and parts from the file")
     if not (cases or (observed and (start or formula))):
         raise typer.BadParameter("give --peaks with --from or --formula, or give --cases")
-    with shiftdb.open(db, jobs=jobs) as database, console.progress() as progress:
-        options: dict[str, Any] = {"seconds": seconds, "steps": steps, "seed": seed, "limit": limit}
+    options: dict[str, Any] = {"seconds": seconds, "steps": steps, "seed": seed, "limit": limit}
+    with shiftdb.open(db, jobs=jobs) as database:
         results: Iterable[Proposals | Failure]
         if cases:
             results = database.propose_cases(cases, solvent=solvent, **options)
         else:
-            found = database.propose(
-                peaks_from(peaks),
-                start=structures_from([start])[0] if start else None,
-                formula=formula,
-                peaks_1h=peaks_from(peaks_1h),
-                hsqc=peaks_from(hsqc),
-                solvent=solvent,
-                require=require or (),
-                forbid=forbid or (),
-                progress=progress,
-                **options,
-            )
+            with console.progress() as progress:
+                found = database.propose(
+                    peaks_from(peaks),
+                    start=structures_from([start])[0] if start else None,
+                    formula=formula,
+                    peaks_1h=peaks_from(peaks_1h),
+                    hsqc=peaks_from(hsqc),
+                    solvent=solvent,
+                    require=require or (),
+                    forbid=forbid or (),
+                    progress=progress,
+                    **options,
+                )
             results = [found]
             if plot:
                 write(plot, found.svg())
-    output.print_batch(results, "case", form, _COLUMNS, _print_proposals, strict=strict)
+        output.print_batch(results, "case", form, _COLUMNS, _print_proposals, strict=strict)
 
 
 def _print_proposals(found: "Proposals") -> None:

@@ -12,7 +12,7 @@ from shiftdb.cli.options import Db, Format, Nuclei, Output, Solvent
 from shiftdb.cli.structures import structures_from
 
 if TYPE_CHECKING:
-    from shiftdb.nmr.spectrum import PeakList
+    pass
 
 app = typer.Typer()
 
@@ -76,7 +76,10 @@ def search(
         spectra = len(hits) <= _WITH_SPECTRA if spectra is None else spectra
         rows = [hit.to_dict(spectra) for hit in hits] if form == Format.json else hits.rows()
     if hits.peaks:
-        _note_reading(hits.peaks)
+        from shiftdb.cli.reading import reading_of
+
+        for line in reading_of(hits.peaks):
+            console.note(line)
     if form == Format.table and all(hit.status == "accepted" for hit in hits):
         rows = [row | {"status": None} for row in rows]
     output.print_rows(rows, form)
@@ -84,12 +87,3 @@ def search(
         print()
         output.print_table(spread)
     output.print_notice() if hits else console.note("Nothing was found.")
-
-
-def _note_reading(peaks: "PeakList") -> None:
-    for nucleus in peaks.nuclei:
-        console.note(f"Read as {nucleus}: {', '.join(map(str, peaks.of(nucleus)))}")
-    if summary := peaks.summary():
-        console.note(f"Also read: {summary}")
-    for line in peaks.set_aside:
-        console.note(f"Set aside: {line}")

@@ -94,12 +94,9 @@ def begun(index_cache: IndexCache, question: Question, seed: int) -> Search:
             search.start = problem.scored(own)
             pools += [problem.scored(own) for _ in range(_FROM_START)]
         slips = seeds.slips(start)
-        if (
-            peaks.mass
-            and not wanted
-            and mass.agrees(".".join([Chem.MolToSmiles(start), *others]), peaks.mass)
-        ):
-            slips = {}
+        if ion := None if wanted else peaks.mass:
+            agreeing = (s for s in slips if mass.agrees(".".join([s, *others]), ion) is not False)
+            slips = {smiles: slips[smiles] for smiles in agreeing}
         pools += _slipped(problem, own, slips, formula if wanted else None)
     admitted = (problem.admitted(pool).best(_SEEDS) for pool in pools)
     return replace(search, islands=[Island(pool) for pool in admitted if pool])

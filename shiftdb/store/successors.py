@@ -8,7 +8,7 @@ from shiftdb.store.connection import Transaction
 from shiftdb.store.replacing import FileState
 from shiftdb.store.rows import Prepared
 from shiftdb.store.stored import StoredRecord, StoredSpectrum
-from shiftdb.store.writing import Incoming, _Writer
+from shiftdb.store.writing import Incoming, Writer
 
 
 def write_successors(
@@ -21,10 +21,10 @@ def write_successors(
     has_id = tx.value("SELECT has_id FROM record WHERE id = :id", id=old.record_id)
     new = replace(new, has_id=bool(has_id))
     incoming = Incoming(0, secrets.token_hex(16), new)
-    writer = _Writer(tx, FileState(old.file), [incoming], computed=False)
-    molecule = writer._molecule(new)
+    writer = Writer(tx, FileState(old.file), [incoming], computed=False)
+    molecule = writer.add_molecule(new)
     atoms = dict(zip(json.loads(new.molecule.smiles_atoms), molecule.smiles_atoms, strict=True))
-    record = writer._record(incoming, new, old.source_id, molecule.id, atoms)
+    record = writer.add_record(incoming, new, old.source_id, molecule.id, atoms)
     ids = [next(writer.ids["spectrum"]) for _ in spectra]
     for id_, before, rows in zip(ids, spectra, new.spectra, strict=True):
         writer.rows["spectrum"].append(
@@ -39,6 +39,6 @@ def write_successors(
                 replaced_by=before.spectrum_id,
             )
         )
-        writer._insert_signals(id_, rows, atoms)
+        writer.add_signals(id_, rows, atoms)
     writer.flush()
     return ids

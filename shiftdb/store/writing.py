@@ -75,13 +75,13 @@ def write_chunk(
     store: Store, file: FileState, chunk: Sequence[Incoming], *, computed: bool = False
 ) -> list[Outcome]:
     with collection_paused(), loading(store) as tx:
-        writer = _Writer(tx, file, chunk, computed)
+        writer = Writer(tx, file, chunk, computed)
         outcomes = [writer.add(incoming) for incoming in chunk]
         writer.flush()
     return outcomes
 
 
-class _Writer:
+class Writer:
     def __init__(
         self, tx: Transaction, file: FileState, chunk: Sequence[Incoming], computed: bool
     ) -> None:
@@ -116,7 +116,7 @@ class _Writer:
             return Outcome.ALREADY_THERE
         for problem in () if known else record.problems:
             self._reject(incoming, record.source_id, problem)
-        molecule = self._molecule(record)
+        molecule = self.add_molecule(record)
         atoms = dict(
             zip(json.loads(record.molecule.smiles_atoms), molecule.smiles_atoms, strict=True)
         )
@@ -140,7 +140,7 @@ class _Writer:
             # A new version of a record without an identifier takes that of the first.
             earlier = [*stored.values(), *predecessors.values()]
             source_id = earlier[0].row.source_id if earlier else source_id
-        row = known or self._record(incoming, record, source_id, molecule.id, atoms)
+        row = known or self.add_record(incoming, record, source_id, molecule.id, atoms)
         is_update = bool(predecessors) or any(
             (old.row.source_id, old.row.molecule_id) == (source_id, molecule.id)
             and not self.file.lists(old)
@@ -154,7 +154,7 @@ class _Writer:
                 changed |= self.replacer.keep(new, plan, incoming.position)
             else:
                 self._insert(new, row, predecessors.get(new), incoming.position)
-                self._insert_signals(new.row.id, rows, atoms)
+                self.add_signals(new.row.id, rows, atoms)
                 changed = True
         if changed:
             return Outcome.CHANGED if is_update or known else Outcome.LOADED
@@ -165,7 +165,7 @@ class _Writer:
         molecule = self.molecules.get(record.molecule.smiles)
         return not molecule or molecule.id != known.molecule_id
 
-    def _molecule(self, record: Prepared) -> _Molecule:
+    def add_molecule(self, record: Prepared) -> _Molecule:
         row = record.molecule
         if row.smiles not in self.molecules:
             id_ = next(self.ids["molecule"])
@@ -175,7 +175,7 @@ class _Writer:
             self.rows["atom"] += [AtomRow(*atom[:-1], id_) for atom in record.atoms]
         return self.molecules[row.smiles]
 
-    def _record(
+    def add_record(
         self,
         incoming: Incoming,
         record: Prepared,
@@ -222,7 +222,7 @@ class _Writer:
         self.file.spectra.add(id_)
         self.file.positions[id_] = position
 
-    def _insert_signals(self, spectrum_id: int, rows: SpectrumRows, atoms: dict[int, int]) -> None:
+    def add_signals(self, spectrum_id: int, rows: SpectrumRows, atoms: dict[int, int]) -> None:
         """`atoms` gives the stored molecule's atom for each of the record's."""
         peaks, couplings, cross_peaks = rows.reported
         peak_ids: dict[int | None, int] = {peak.id: next(self.ids["peak"]) for peak in peaks}
