@@ -11,12 +11,15 @@ from rdkit import Chem
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from shiftdb.chem.graph import build_graph
+from shiftdb.nmr.spectrum import PeakList
 from shiftdb.propose import misfit
 from shiftdb.propose.assembly import assembled
 from shiftdb.propose.constitutions import NO_RING
+from shiftdb.propose.constraints import Constraints
 from shiftdb.propose.edits import edited
 from shiftdb.propose.molecules import batch_of, constitution_of, molecule_of
 from shiftdb.propose.pieces import Pieces
+from shiftdb.propose.problem import Problem
 from shiftdb.propose.search import formulas_of
 
 SMILES = [
@@ -94,3 +97,14 @@ def test_lists_in_order_are_matched_as_by_trying_every_way(seed, signals, spare_
     )
     never = np.full_like(costs, 1e4)
     assert misfit._aligned(costs, never, never[..., 0], spare)[0] == pytest.approx(least, abs=1e-4)
+
+
+def test_a_heap_of_quaternary_carbons_costs_more_than_a_real_isomer():
+    """An HSQC says nothing against such carbons, so only their oddness can."""
+    smiles = (
+        "CC1(C)C23C45C(C)(O)C67C18C41C(C)(C(O)(O)O)C26C85C371",
+        "COc1cc2c3c(cc(OC)c2cc1C)C(C)OC3=O",
+    )
+    problem = Problem(misfit.Misfit(PeakList(()), 16), Constraints())
+    cage, real = problem.scored(batch(*map(Chem.MolFromSmiles, smiles))).entries["cost"]
+    assert cage > real + 20

@@ -15,6 +15,9 @@ from shiftdb.propose.screen import shipped_screen
 
 # By judgement, from what outranked the right structure in training cases.
 WEIGHTS = {"misfit": 1.0, "rarity": 0.6, "oddness": 0.45, "distance": 0.5, "handicap": 1.0}
+# The network has seen no heaps of rare atoms, and would take some cages for likelier than any real
+# compound. This bound for each atom, which rises with the rarity, holds for the training cases.
+_LEAST_ODDNESS = -2.0
 _OF_FORMULA = ["handicap", "usual_oddness"]
 _UNMET = 8.0  # for each required part that is lacking; the search must be able to pass through
 
@@ -34,11 +37,13 @@ class Problem:
             entries[_OF_FORMULA] = isomers[_OF_FORMULA]
         entries["misfit"] = self.misfit.costs(batch, outputs)
         entries["rarity"] = shipped_screen().rarities(batch)
-        entries["oddness"] = (outputs[..., screen.ODDNESS] * (batch.kinds > 0)).sum(axis=1)
-        entries["oddness"] -= entries["usual_oddness"]
+        present = batch.kinds > 0
+        oddness = (outputs[..., screen.ODDNESS] * present).sum(axis=1)
+        floor = _LEAST_ODDNESS * (present.sum(axis=1) - entries["rarity"])
+        entries["oddness"] = np.maximum(oddness, floor) - entries["usual_oddness"]
         if self.start is not None:
             new = [~np.isin(*own) for own in zip(batch.environments, self.start, strict=True)]
-            entries["distance"] = np.sqrt((sum(new) * (batch.kinds > 0)).sum(axis=1)) * 2
+            entries["distance"] = np.sqrt((sum(new) * present).sum(axis=1)) * 2
         entries["cost"] = sum(weight * entries[name] for name, weight in WEIGHTS.items())
         return Pool(batch, outputs, entries)
 

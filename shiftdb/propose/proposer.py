@@ -21,9 +21,9 @@ from shiftdb.verify.results import Candidate
 
 MAX_SECONDS, MAX_STEPS = 3600, 5000
 _FOR_FINALISTS = 0.1  # the share of the budget that is kept for them
-# A search ends early once so many islands have ended at its best, if that fits as right structures
-# do: by its misfit for each atom. Both by judgement.
-_AGREEING, _GOOD_FIT = 5, 1.2
+# A search ends early once so many islands have ended at its best: the first number if its misfit
+# for each signal is below that of nearly all wrong answers in training cases, and else the second.
+_AGREEING, _GOOD_FIT = (5, 16), 0.6
 
 
 @dataclass(frozen=True)
@@ -54,17 +54,19 @@ def searched(
         spent = time.thread_time() - began + search.elsewhere
         # The next step is taken only if it can be afforded.
         share = (2 * spent - before) / (budget.seconds * (1 - _FOR_FINALISTS))
-        share = search.steps / budget.steps if budget.steps else share + _is_settled(search)
+        share = (
+            search.steps / budget.steps if budget.steps else share + _is_settled(search, question)
+        )
         progress("Searching", min(math.floor(100 * share), 100), 100)
     return search
 
 
-def _is_settled(search: Search) -> bool:
+def _is_settled(search: Search, question: Question) -> bool:
     if not search.elite:
         return False
-    best, size = search.elite.entries[0], search.formula[1:].sum()
-    agreed = search.arrivals(int(best["identity"])) >= _AGREEING
-    return bool(agreed and best["misfit"] < _GOOD_FIT * size)
+    best, peaks = search.elite.entries[0], question.peaks
+    is_good = best["misfit"] < _GOOD_FIT * (len(peaks.peaks) + len(peaks.cross_peaks))
+    return search.arrivals(int(best["identity"])) >= _AGREEING[0 if is_good else 1]
 
 
 def propose(

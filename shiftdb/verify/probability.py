@@ -32,8 +32,9 @@ _UNDECIDED = (-3.0, 4.0)
 # Both in scales of Student's t with two degrees of freedom: a 90% interval, and what a signal
 # without a peak counts as, by judgement.
 _INTERVAL_IN_SCALES, _UNMATCHED = 5.84, 10.0
-# The power that makes the odds between epimers of held-out molecules come true.
-_STEREO_SHARPNESS = 0.3
+# On epimers of held-out molecules: the widening of that scale that ranks them best, since a wrong
+# centre shows in a few large errors; and the power that makes the odds come true.
+_STEREO_WIDTH, _STEREO_SHARPNESS = 1.7, 0.4
 
 
 def linear(features: Features, weights: Mapping[str, float]) -> float:
@@ -127,7 +128,7 @@ def stereo_likelihoods(samples: Sequence[SampleAssignment]) -> Reals:
     for nucleus in samples[0].by_nucleus:
         matches = [list(filter(is_judged, one.by_nucleus[nucleus].every_match)) for one in samples]
         widths = [match.signal.high - match.signal.low for own in matches for match in own]
-        scale = np.exp(np.log(widths or [1.0]).mean()) / _INTERVAL_IN_SCALES
+        scale = _STEREO_WIDTH * np.exp(np.log(widths or [1.0]).mean()) / _INTERVAL_IN_SCALES
         for place, own in enumerate(matches):
             for match in own:
                 miss = match.miss / scale if match.peak else _UNMATCHED
