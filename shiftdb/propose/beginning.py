@@ -75,7 +75,7 @@ def begun(index_cache: IndexCache, question: Question, seed: int) -> Search:
     problem = Problem(
         Misfit(peaks, int(formula[HYDROGEN])),
         question.constraints,
-        own.environments[:, 0] if own else None,
+        own,
     )
 
     lent = seeds.lenders(index_cache, peaks, name, question.leave_out)

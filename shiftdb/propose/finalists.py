@@ -16,6 +16,7 @@ from shiftdb.predict.results import Prediction
 from shiftdb.propose.beginning import Question
 from shiftdb.propose.molecules import molecule_of
 from shiftdb.propose.pool import Pool
+from shiftdb.propose.problem import WEIGHTS
 from shiftdb.propose.search import Search
 from shiftdb.verify import mass
 from shiftdb.verify.ceiling import ceiling
@@ -74,8 +75,7 @@ def finalists(
             "odds": float(np.arcsinh(min(odds, ceiling(fit.assignment, formula)))),
             "outside": float(sum(match.signal.outside for match in judged)),
             "vagueness": float(np.log(widths or [1.0]).sum()),
-            **{name: float(entry[name]) for name in ("misfit", "rarity", "oddness", "distance")},
-            "handicap": float(entry["handicap"]),
+            **{name: float(entry[name]) for name in WEIGHTS},
         }
         found.append(
             Finalist(fit, is_start, dp5, features, search.arrivals(int(entry["identity"])))

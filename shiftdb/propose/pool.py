@@ -12,11 +12,15 @@ from shiftdb.propose.constitutions import Constitutions, stacked
 ENTRY = np.dtype(
     [
         ("identity", "u8"),
-        ("cost", "f4"),  # what the search lowers: a weighted sum of the next five
+        ("cost", "f4"),  # what the search lowers: a weighted sum of the next six
         ("misfit", "f4"),
         ("rarity", "f4"),
         ("oddness", "f4"),
         ("distance", "f4"),  # from the chemist's structure
+        (
+            "retyped",
+            "f4",
+        ),  # that structure's atoms that it lacks, or has with other hydrogens
         ("handicap", "f4"),  # of its formula
         ("usual_oddness", "f4"),  # likewise, as the network compares only isomers
         ("visits", "f4"),  # how often its edits were tried

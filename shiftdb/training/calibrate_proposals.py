@@ -19,7 +19,8 @@ from shiftdb.propose.screen import shipped_screen
 
 # By judgement: what the fits are pulled toward, and how strongly.
 _START = {"likelihood": 0.5, "misfit": -0.2, "rarity": -0.2, "oddness": -0.2, "distance": -0.3}
-_FIXED = {"handicap": -1.0, "outside": -0.5}  # too few cases have them
+# Too few cases have the first two, and generated mistakes retype more atoms than real ones do.
+_FIXED = {"handicap": -1.0, "outside": -0.5, "retyped": -0.7}
 _PULL, _FOUND_PULL = 10.0, 0.3
 
 
