@@ -25,7 +25,8 @@ MOLECULES = {
     "atorvastatin": DRUG,
     "glucagon": Chem.MolToSmiles(Chem.MolFromSequence("HSQGTFTSDYSKYLDSRRAQDFVQWLMNT")),  # C153
 }
-BATCH, HTTP_BATCH = 10_000, 1000
+BATCH, HTTP_BATCH = 3000, 1000
+PEAKS = "166.4, 163.2, 131.5, 122.9, 113.5, 60.6, 55.4, 14.4"
 FORMULA, HOSE = "C9H8O4", "C-3;=OCO(,*C*C,C/*C,*C,/)"
 
 
@@ -79,6 +80,14 @@ def features(db, client, url, folder):
             f"search {key}",
             everywhere("search", [f"--{option}", text, "--limit", 1000], query, **body),
         )
+    asked = {"peaks": PEAKS, "formula": "C10H12O3", "steps": 1}
+    options = [word for key, value in asked.items() for word in (f"--{key}", value)]
+    yield "propose, one step", everywhere("propose", options, **asked)
+    statistics = f"SELECT * FROM hose_statistics WHERE radius = 3 AND code = '{HOSE}'"
+    yield "hose_statistics", (None, None, None, partial(sql, url, statistics))
+    # Adding to the code keeps the index from being used.
+    scan = f"SELECT molecule_id FROM hose_code WHERE radius = 3 AND code || '.' = '{HOSE}.'"
+    yield "a scan for that code", (None, None, None, partial(sql, url, scan))
     count = partial(sql, url, "SELECT nucleus, count(*) FROM usable_shift GROUP BY 1")
     yield "status", (command("status"), db.status, None, count)
 

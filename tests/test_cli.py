@@ -60,7 +60,7 @@ def test_ingest_status_neighbours_rebuild(empty_url, tmp_path):
     assert (report["loaded"], report["rejected"], report["problems"][0]["position"]) == (1, 1, 1)
     (status,) = json_lines(cli("status", *common).stdout)
     assert status["usable_shifts"] == {"13C": 2}
-    assert "soap" in status["stale"][0]
+    assert status["stale"] == [] and status["vectors"]["soap"] == 0
     cli("rebuild", "--db", empty_url)
     hits = json_lines(cli("neighbours", "CCCO", "--atom", "C3", "--space", "soap", *common).stdout)
     assert [hit["shift"] for hit in hits] == [58.3, 18.4]

@@ -101,6 +101,10 @@ def test_the_package_runs_outside_the_checkout(tmp_path):
         "import shiftdb.cli, shiftdb.loaders, shiftdb.migrations as m, sys\n"
         "print(shiftdb.loaders.__file__, m.__file__)\n"
         "shiftdb.open('db').predict('CCO').svg()\n"
+        "from fastapi.testclient import TestClient; from shiftdb.web.app import create_app\n"
+        "site = TestClient(create_app(), 'http://127.0.0.1', client=('127.0.0.1', 1))\n"
+        "assert '<form>' in site.get('/').text and site.get('/static/app.js').is_success\n"
+        "assert shiftdb.open('db').propose([58.3, 18.4], formula='C2H6O', steps=1).candidates\n"
         "sys.argv[1:] = ['demo']; shiftdb.cli.main()"
     )
     done = subprocess.run(

@@ -94,4 +94,4 @@ def read_vectors(tx: Transaction, identity: str) -> dict[int, bytes]:
 def descriptor_version(tx: Transaction, listing: Listing) -> int | None:
     """Returns that of the vectors which a model was fitted to."""
     settings = tx.value("SELECT settings FROM vector_space WHERE name = :name", name=listing.name)
-    return settings and json.loads(settings)["version"]
+    return int(json.loads(settings)["version"]) if settings else None
