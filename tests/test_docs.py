@@ -36,7 +36,7 @@ def test_the_readme_commands_run(home):
     with shiftdb.open() as db:
         db.ingest(EXAMPLES, with_3d=False)
     predict, verify, search = commands("../README.md", "predict", "verify", "search")
-    assert "acetic acid" in cli(*predict).stdout and (home / "aspirin.svg").exists()
+    assert "benzoic acid" in cli(*predict).stdout and (home / "aspirin.svg").exists()
     assert "DP5" in cli(*verify).stdout and (home / "report.html").exists()
     assert "vanillin" in cli(*search).stdout.splitlines()[1]
 

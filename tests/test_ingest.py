@@ -185,6 +185,7 @@ def start_ingest(path, url):
     return subprocess.Popen(command, start_new_session=True, stdout=subprocess.DEVNULL)
 
 
+@pytest.mark.slow
 def test_a_killed_ingest_resumes_to_the_same_database(large, empty, empty_url):
     path, expected = large
     for table in ("record", "vector"):
@@ -197,6 +198,7 @@ def test_a_killed_ingest_resumes_to_the_same_database(large, empty, empty_url):
     assert content(empty_url) == expected
 
 
+@pytest.mark.slow
 def test_two_ingests_at_once_duplicate_nothing(large, empty_url):
     path, expected = large
     processes = [start_ingest(path, empty_url) for _ in range(2)]

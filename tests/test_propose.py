@@ -156,6 +156,7 @@ def test_a_batch_through_the_command(path, tmp_path):
     cli("propose", "--formula", "C3H8O", "--db", path, status=2)
 
 
+@pytest.mark.slow
 def test_the_route_keeps_within_the_services_time(path):
     """Nothing fits these peaks, so the search would take all the time that it is given."""
     with serving(path) as client:

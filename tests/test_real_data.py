@@ -44,7 +44,7 @@ def not_met(figure):
     return pytest.mark.xfail(strict=True, reason=f"the target is not met yet: {figure}")
 
 
-@not_met("3.6")
+@not_met("3.51")
 def test_the_target_for_fluorine(default):
     assert default["19F"]["mae"] <= 3.5
 

@@ -27,6 +27,7 @@ def processor_seconds(process):
     return sum(sum(one.cpu_times()[:2]) for one in process.children(recursive=True))
 
 
+@pytest.mark.slow
 def test_a_slow_request_is_stopped_and_holds_up_no_other(path):
     with serving(path, "--timeout", 12) as client, ThreadPoolExecutor() as threads:
         (worker,) = psutil.Process(client.process.pid).children()

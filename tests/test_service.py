@@ -116,6 +116,7 @@ def test_an_open_database_outlives_a_restart_of_its_server(own_server):
         assert db.predict("CCCCCO") == before
 
 
+@pytest.mark.slow
 def test_a_dump_restored_on_an_empty_server_gives_the_same_answers(
     new_database, own_server, tmp_path, monkeypatch
 ):
@@ -145,6 +146,7 @@ def test_a_dump_restored_on_an_empty_server_gives_the_same_answers(
     assert report.loaded == 1
 
 
+@pytest.mark.slow
 def test_an_ingest_goes_on_after_its_connection_is_lost(new_database, tmp_path):
     path, whole, cut = write(tmp_path, *chains(600)), *(new_database("postgresql") for _ in "ab")
 
@@ -178,6 +180,7 @@ def test_a_connection_lost_amid_a_write_loses_nothing(new_database, tmp_path):
         assert db.ingest(path, with_3d=False)[0].loaded == 30
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_database_of_a_local_run(new_database, tmp_path):
     path, local, remote = (
         write(tmp_path, *chains(1300)),

@@ -23,6 +23,7 @@ def overall(evaluation):
     return {row.method: row for row in evaluation.figures if row.atom_class == "all"}
 
 
+@pytest.mark.slow
 def test_trees_learn_a_rule_and_intervals_hold(empty, empty_url, files):
     empty.ingest(files[0], with_3d=False)
     with pytest.raises(shiftdb.NoDataError, match="shiftdb train"):
@@ -54,6 +55,7 @@ def test_evaluation_warns_of_seen_molecules_and_cross_validation_leaves_them_out
     assert "real coverage" in left_out.svg()
 
 
+@pytest.mark.slow
 def test_a_new_encoder_replaces_the_stored_vectors(empty, empty_url, files):
     pytest.importorskip("torch")
     empty.ingest(files[0], with_3d=False)
@@ -106,6 +108,7 @@ def test_an_encoder_of_another_version_is_named_and_can_be_dropped(db, url):
     assert values(db.predict("CCCO"))[2][0] == pytest.approx(64.3, abs=1)
 
 
+@pytest.mark.slow
 def test_a_worse_encoder_is_not_adopted(tmp_path):
     pytest.importorskip("torch")
     with shiftdb.open(tmp_path / "db", jobs=1) as db:

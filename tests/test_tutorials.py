@@ -13,7 +13,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 # What the text says that the reader will see, in order.
 SEEN = {
     "chemist": ["13C NMR", "does not fit", r"1 +0\.[89]\d .*CCOC\(=O\)c1ccc\(OC\)cc1", "vanillin"],
-    "curator": ["automatic", "AB-102.*swap", r"C7 +63\.6.*measured", "lab +private"],
+    "curator": ["automatic", "AB-102.*swap", r"C7 +1 +63\.6.*measured", "lab +private"],
     "developer": ["'verdict': 'fits'", "'error'", "Failure", '"shifts"', "notice"],
 }
 

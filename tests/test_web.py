@@ -94,6 +94,7 @@ def test_without_a_token_only_loopback_is_served(client, served_url):
     assert "SHIFTDB_TOKEN" in cli("serve", "--host", "0.0.0.0", "--db", served_url, status=1).stderr
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_fault(client, tmp_path):
     checks = "not_a_server_error,status_code_conformance,response_schema_conformance"
     arguments = (f"{client.base_url}/openapi.json", "-c", checks, "-n", "20", "--seed", "0")
@@ -103,6 +104,7 @@ def test_schemathesis_finds_no_fault(client, tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
+@pytest.mark.slow
 def test_clients_see_whole_changes_while_others_write(url, tmp_path):
     def ethanol(_=None):
         shifts = ask(client, "/predict", structure="CCO", nucleus="13C")["shifts"]

@@ -30,6 +30,7 @@ from shiftdb.web import editor
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=120_000)
+pytestmark = pytest.mark.slow
 
 LAYOUT_FAULTS = Path(__file__).with_name("layout_faults.js").read_text().partition("\n")[2]
 PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 900}

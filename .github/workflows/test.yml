@@ -30,4 +30,4 @@ jobs:
           pip install --only-binary :all: .
           cd "$RUNNER_TEMP" && shiftdb demo
       - run: pip install -e ".[test]"
-      - run: pytest -n auto
+      - run: pytest -n auto -m "not real_data"

@@ -12,7 +12,7 @@ from shiftdb.chem.structure import Structure
 from shiftdb.errors import InputError
 from shiftdb.nmr.nuclei import CARBON
 from shiftdb.nmr.spectrum import MINOR, PeakList
-from shiftdb.verify.protonation import ions_of
+from shiftdb.verify.protonation import ions_of, is_covalent_salt
 from shiftdb.verify.tautomers import tautomers_of
 
 STEREOISOMER = "the {} isomer"
@@ -55,6 +55,8 @@ def forms_of(mol: Chem.Mol, peaks: PeakList) -> list[Form]:
     ions = [Form(n, prior, (ion,)) for n, prior, ion in ions_of(mol, peaks.solvent) if ion]
     tautomers = list(tautomers_of(mol))
     isomers = list(_stereoisomers(mol))
+    if ions and is_covalent_salt(mol):
+        drawn = ions.pop(0)
     single = [drawn, *ions, *(Form(t.name, t.prior, t.mols) for t in tautomers), *isomers]
 
     said = peaks.mixture.of or "isomers" if peaks.mixture else None

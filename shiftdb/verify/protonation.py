@@ -65,6 +65,11 @@ def ions_of(mol: Chem.Mol, solvent: str | None) -> Iterator[tuple[str, float, Ch
         yield "the uncharged form", _NEUTRAL, _transferred(mol, cations, anions)
 
 
+def is_covalent_salt(mol: Chem.Mol) -> bool:
+    """Whether an alkali metal is drawn bonded to oxygen, which it never is in solution."""
+    return mol.HasSubstructMatch(_COVALENT_SALT)
+
+
 def with_protons_moved(mol: Chem.RWMol, donors: Iterable[int], acceptors: Iterable[int]) -> None:
     """Take a proton from each donor, and give one to each acceptor. Charges stay."""
     for atoms, change in ((donors, -1), (acceptors, 1)):
