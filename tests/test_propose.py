@@ -71,6 +71,12 @@ def test_a_right_start_stays_with_its_stereochemistry_and_its_counter_ion(known)
     assert all(one.smiles.endswith(".[Cl-]") for one in found.candidates)
 
 
+@pytest.mark.parametrize("formula", ["C8H11N·HCl", "C₈H₁₁N . HCl . 0.5 H2O"])
+def test_a_salts_formula_leads_to_the_salt(known, formula):
+    peaks = "13C NMR (DMSO-d6) δ 137.5, 128.6, 128.5, 126.7, 39.9, 32.9"
+    assert first(known.propose(peaks, formula=formula, steps=1)) == "Cl.NCCc1ccccc1"
+
+
 def test_parts_can_be_required_and_forbidden(known):
     found = known.propose(PEAKS, formula="C10H12O3", require="C(=O)O[CH3]", forbid="[OH]", steps=1)
     assert first(found) == "CCOc1ccc(C(=O)OC)cc1" and not found.convincing
@@ -107,10 +113,12 @@ def test_a_seed_and_its_steps_give_one_answer_on_any_number_of_cores(known, path
         ({"formula": "C3H9O"}, "-0.5 double-bond equivalents"),
         ({"formula": "C3H9O+"}, "neutral molecule"),
         ({"formula": "C3H7NaO"}, "cannot place Na"),
-        ({"formula": "C70H142"}, "at most 64 atoms"),
+        ({"formula": "C70H142"}, "2 to 64 atoms"),
+        ({"formula": "CH4"}, "2 to 64 atoms"),
+        ({"formula": "C8H11N·H2SO4"}, "cannot read 'H2SO4'"),
         ({"formula": "H2O"}, "needs carbon"),
         ({"formula": "propanol"}, "cannot read the formula"),
-        ({"start": "C" * 70}, "up to 64 atoms"),
+        ({"start": "C" * 70}, "2 to 64 atoms"),
         ({"start": "C[Pd]C"}, "organic structure"),
         ({"start": "CCCO", "require": "[C"}, "as SMARTS"),
         ({"start": "CCCO", "require": "O", "forbid": "O"}, "both required and forbidden"),

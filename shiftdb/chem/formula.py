@@ -10,10 +10,14 @@ Formula = Counter[str]
 """The count of each element, by its symbol."""
 
 
+def plain_formula(typed: str) -> str:
+    """Returns the text without spaces or subscripts."""
+    return re.sub(r"\s", "", typed).translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789"))
+
+
 def parse_formula(typed: str) -> tuple[Formula, str]:
     """Returns the counts, and the charge as it is written. The elements may come in any order."""
-    text = re.sub(r"\s", "", typed).translate(str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789"))
-    parsed = re.fullmatch(r"((?:[A-Z][a-z]?[0-9]{0,4})+)([+-]\d*)?", text)
+    parsed = re.fullmatch(r"((?:[A-Z][a-z]?[0-9]{0,4})+)([+-]\d*)?", plain_formula(typed))
     counts = Formula()
     for symbol, count in re.findall(r"([A-Z][a-z]?)(\d*)", parsed[1] if parsed else ""):
         counts[symbol] += int(count or 1)

@@ -1,5 +1,6 @@
 """Setting up a search, from the chemist's structure or from a formula."""
 
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from shiftdb._util.arrays import Ints
 from shiftdb.assign.sample import nuclei_of
-from shiftdb.chem.formula import Formula, hill_order, parse_formula
+from shiftdb.chem.formula import Formula, hill_order, parse_formula, plain_formula
 from shiftdb.chem.graph import SYMBOLS, build_graph
 from shiftdb.chem.normalise import without_hydrogens
 from shiftdb.errors import InputError
@@ -32,6 +33,10 @@ from shiftdb.verify import mass
 MAX_SIGNALS = 400
 # By judgement: the islands that begin at the chemist's structure, and at other formulas.
 _FROM_START, _FROM_SLIPS, _TRIES, _SEEDS = 3, 3, 4, 20
+# What may follow a formula's dot, as in C8H11N·HCl. Water of crystallisation gives no signal.
+_WATER = r"[·•⋅∙*.](\d+(\.\d+)?)?H2O"
+_ADDUCTS = {"HCl": "Cl", "HBr": "Br", "HI": "I"}
+_ADDUCTS |= dict.fromkeys(("TFA", "C2HF3O2", "CF3COOH", "CF3CO2H"), "OC(=O)C(F)(F)F")
 
 
 @dataclass(frozen=True)
@@ -44,14 +49,30 @@ class Question:
     """A skeleton whose stored compounds are passed over, to measure the search."""
 
     def parts(self) -> tuple[Chem.Mol | None, list[str]]:
-        """The largest fragment of the start, which is searched; and its counter-ions as SMILES."""
+        """The largest fragment of the start, which is searched; and counter-ions as SMILES."""
+        acids = _without_acids(self.formula or "")[1]
         if not self.start:
-            return None, []
+            return None, acids
         bare = without_hydrogens(self.start, isotopes=True)[0]
         largest, *rest = sorted(
             Chem.GetMolFrags(bare, asMols=True), key=lambda part: -part.GetNumAtoms()
         )
-        return largest, [Chem.MolToSmiles(part) for part in rest]
+        return largest, [Chem.MolToSmiles(part) for part in rest] or acids
+
+
+def _without_acids(formula: str) -> tuple[str, list[str]]:
+    """The formula of a salt's base, and its acids as SMILES."""
+    base, *adducts = re.split(r"[·•⋅∙*.]", re.sub(_WATER, "", plain_formula(formula)))
+    acids = []
+    for adduct in adducts:
+        found = re.fullmatch(r"([1-9]?)(\w+)", adduct)
+        if not found or found[2] not in _ADDUCTS:
+            raise InputError(
+                f"cannot read {adduct[:30]!r} in the formula; a salt is written like C8H11N·HCl, "
+                "with HCl, HBr, HI or TFA"
+            )
+        acids += [_ADDUCTS[found[2]]] * int(found[1] or 1)
+    return base, acids
 
 
 def begun(index_cache: IndexCache, question: Question, seed: int) -> Search:
@@ -63,7 +84,9 @@ def begun(index_cache: IndexCache, question: Question, seed: int) -> Search:
             f"a search takes at most {MAX_SIGNALS} signals; give multiplets, not lines"
         )
     own = _searchable(start) if start else None
-    wanted = None if question.formula is None else parse_formula(question.formula)
+    wanted = (
+        None if question.formula is None else parse_formula(_without_acids(question.formula)[0])
+    )
     # The formula of the start itself may have a charge, or counter-ions.
     drawn = [parse_formula(CalcMolFormula(one)) for one in (start, question.start) if one]
     if own and (not wanted or wanted in drawn):
@@ -127,8 +150,8 @@ def _slipped(
 
 
 def _searchable(start: Chem.Mol) -> Constitutions:
-    if start.GetNumAtoms() > MAX_ATOMS:
-        raise InputError(f"a search takes structures of up to {MAX_ATOMS} atoms besides hydrogen")
+    if not 1 < start.GetNumAtoms() <= MAX_ATOMS:
+        raise InputError(f"a search takes structures of 2 to {MAX_ATOMS} atoms besides hydrogen")
     row = constitution_of(build_graph(start))
     if not row or atom_kinds.C not in row.kinds or not (batch := batch_of([row])).may_exist().all():
         raise InputError(
@@ -146,8 +169,8 @@ def _by_kind(counts: Formula, charge: str) -> Ints:
         raise InputError(
             f"a search cannot place {foreign[0]}; give the neutral, metal-free formula"
         )
-    if not counts["C"] or counts.total() - counts["H"] > MAX_ATOMS:
-        raise InputError(f"a formula needs carbon, and at most {MAX_ATOMS} atoms besides hydrogen")
+    if not counts["C"] or not 1 < counts.total() - counts["H"] <= MAX_ATOMS:
+        raise InputError(f"a formula needs carbon, and 2 to {MAX_ATOMS} atoms besides hydrogen")
     kinds = np.array([counts[SYMBOLS[element]] * (not own) for element, own in atom_kinds.KINDS])
     kinds[HYDROGEN] = counts["H"]
     if (rings := unsaturation_of(kinds)) < 0 or rings % 1:
