@@ -43,9 +43,11 @@ def solve(url, kind, line):
     """The size, the right one's rank, the seconds, and each proposal's probability."""
     case, began = json.loads(line), time.process_time()
     right = Chem.MolFromSmiles(case["candidates"][case["correct"]])
-    wrong = Chem.MolFromSmiles(case["candidates"][1 - case["correct"]])
     skeleton = canonicalise(right).skeleton
-    given = {"formula": CalcMolFormula(right)} if kind == "formula" else {"start": wrong}
+    if kind == "formula":
+        given = {"formula": CalcMolFormula(right)}
+    else:
+        given = {"start": Chem.MolFromSmiles(case["candidates"][1 - case["correct"]])}
     try:
         question = Question(case_of(case, 0).read(), leave_out=skeleton, **given)
         found = propose(

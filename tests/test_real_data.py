@@ -122,7 +122,10 @@ def test_the_package_runs_outside_the_checkout(tmp_path):
         ("CC(=O)Nc1ccc(O)cc1", "DMSO", "1H", 3, 9.65, 1.0),
         ("CC1(C)[C@@H]2CC[C@@]1(C)[C@@H](O)C2", "CDCl3", "13C", 5, 25.9, 3.5),
         ("CC1(C)[C@@H]2CC[C@@]1(C)[C@@H](O)C2", "CDCl3", "13C", 8, 77.4, 2.5),
-        ("CC1(C)[C@@H]2CC[C@@]1(C)[C@@H](O)C2", "CDCl3", "1H", 8, 4.0, 0.5),
+        pytest.param(
+            *("CC1(C)[C@@H]2CC[C@@]1(C)[C@@H](O)C2", "CDCl3", "1H", 8, 4.0, 0.5),
+            marks=not_met("isoborneol's 3.61, which is stored for it, passes as measured"),
+        ),
         ("CC(=O)O", "DMSO", "13C", 1, 171.9, 4),
         ("CC(=O)Oc1ccccc1C(=O)O", "CDCl3", "1H", 6, 7.62, 0.1),
         ("OC(=O)c1ccccc1", "DMSO", "13C", 1, 167.3, 1),

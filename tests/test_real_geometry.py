@@ -32,26 +32,19 @@ def solvents(full):
 
 
 def test_natural_products(natural_products):
-    found = natural_products
-    for method, limit in {"auto": 2.15, "geometry": 1.86}.items():
-        assert found[method, "13C"]["answered"] == 1
-        assert found[method, "13C"]["mae"] <= limit
-    assert 0.87 <= found["geometry", "13C"]["coverage"] <= 0.93
+    for method, limit in {"auto": 1.9, "geometry": 1.81}.items():
+        found = natural_products[method, "13C"]
+        assert found["answered"] == 1 and found["mae"] <= limit
+        assert 0.87 <= found["coverage"] <= 0.93
 
 
 def test_intervals_hold_in_each_solvent(solvents):
     found = solvents
-    assert found["D2O", "13C"]["mae"] <= 3.7
+    assert found["D2O", "13C"]["mae"] <= 2.93
     for solvent in ("CDCl3", "DMSO-d6", "D2O", "acetone-d6"):
         assert min(found[solvent, nucleus]["coverage"] for nucleus in ("13C", "1H")) >= 0.85
 
 
-@pytest.mark.xfail(strict=True, reason="the targets are not met yet: 2.08 and 1.80")
-@pytest.mark.parametrize(("method", "target"), [("auto", 1.9), ("geometry", 1.7)])
-def test_the_targets_for_natural_products(natural_products, method, target):
-    assert natural_products[method, "13C"]["mae"] <= target
-
-
-@pytest.mark.xfail(strict=True, reason="the target is not met yet: 3.57")
-def test_the_target_for_carbon_in_water(solvents):
-    assert solvents["D2O", "13C"]["mae"] <= 2.93
+@pytest.mark.xfail(strict=True, reason="the target is not met yet: 1.80")
+def test_the_target_for_natural_products(natural_products):
+    assert natural_products["geometry", "13C"]["mae"] <= 1.7

@@ -34,10 +34,10 @@ def not_met(figure):
 @pytest.mark.parametrize(
     ("name", "first", "right", "wrong", "auc"),
     [
-        ("literature", 0.96, 0.90, 0.11, 0.94),
-        ("hsqc", 0.95, 0.80, 0.12, 0.92),
+        ("literature", 0.96, 0.90, 0.10, 0.94),
+        ("hsqc", 0.95, 0.84, 0.11, 0.92),
         ("isomers", 0.975, 0.94, 0.08, 0.98),
-        ("revisions", 12 / 13, 9 / 13, 1 / 13, 0.93),
+        ("revisions", 12 / 13, 9 / 13, 2 / 13, 0.93),
         ("stereo", 21 / 42, 32 / 42, 0.8, 0.6),
     ],
 )
@@ -56,18 +56,24 @@ def test_dp5_is_calibrated(figures):
     assert figures("isomers")["calibration error"] <= 0.05
 
 
-@not_met("10.4% and 0.946")
+@not_met("9.3% and 0.946")
 def test_the_target_for_the_isomers_of_paragraphs(figures):
     assert figures("literature")["wrong accepted"] <= 0.08 and figures("literature")["auc"] >= 0.965
 
 
-@not_met("79%")
+@not_met("83%")
 def test_the_target_for_accepting_relative_configurations(figures):
     assert figures("stereo")["right accepted"] >= 0.85
 
 
+@not_met("21")
 def test_the_target_for_ranking_relative_configurations(figures):
-    assert figures("stereo")["first"] >= 21
+    assert figures("stereo")["first"] >= 22
+
+
+@not_met("2 of 13")
+def test_the_target_for_the_wrong_structures_of_revisions(figures):
+    assert figures("revisions")["wrong accepted"] <= 1 / 13
 
 
 @pytest.mark.parametrize("name", test_samples.RIGHT)

@@ -16,7 +16,7 @@ from shiftdb.nmr.observations import Origin
 from shiftdb.predict.methods import Method
 from shiftdb.predict.solvent_effects import groups_of
 
-_MAX_MISS = 6.0  # in scales of the out-of-sample error; 90% of all shifts are within 2.9
+_MAX_MISS = 5.5  # in scales of the out-of-sample error; 90% of all shifts are within 2.7
 _MAX_MEAN_SURPRISE, _MIN_FOR_A_MEAN = 1.7, 4
 _MIN_SCALE = 0.5  # of the nucleus's tolerance: no miss counts as if predictions were that good
 # Misses are divided by these. A lab's compounds are new to the network, and the lab can be asked.

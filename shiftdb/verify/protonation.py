@@ -67,7 +67,7 @@ def ions_of(mol: Chem.Mol, solvent: str | None) -> Iterator[tuple[str, float, Ch
 
 def is_covalent_salt(mol: Chem.Mol) -> bool:
     """Whether an alkali metal is drawn bonded to oxygen, which it never is in solution."""
-    return mol.HasSubstructMatch(_COVALENT_SALT)
+    return bool(mol.HasSubstructMatch(_COVALENT_SALT))
 
 
 def with_protons_moved(mol: Chem.RWMol, donors: Iterable[int], acceptors: Iterable[int]) -> None:
