@@ -19,7 +19,7 @@ _MAX_QUICK_ATOMS = 120  # the quick way has no limit of time
 _ATTEMPTS = 4
 _SECONDS = 20  # a last guard: the attempts run out long before
 _MINIMISER_STEPS = 100
-_QUICK_STEPS = 40  # enough for bond lengths and angles; more did not improve SOAP or FCHL
+_QUICK_STEPS = 40  # enough for bond lengths and angles
 _FRAGMENT_GAP = 100.0
 _RT = 2.479  # kJ/mol at 298.15 K
 ENERGY_WINDOW = 10.0
@@ -103,7 +103,9 @@ def _quick(structure: Structure) -> Conformer | None:
     positions = mol.GetConformer().GetPositions()
     if not np.isfinite(positions).all() or (volumes_at(positions, corners_of(mol)) <= 0).any():
         return None
-    return Conformer(apart(positions, Chem.GetMolFrags(mol)))
+    positions = apart(positions, Chem.GetMolFrags(mol))
+    # Around a metal, RDKit can put two hydrogens in one place.
+    return Conformer(positions) if len(np.unique(positions, axis=0)) == len(positions) else None
 
 
 def relaxed(mol: Chem.Mol, count: int) -> NDArray[np.float64] | None:

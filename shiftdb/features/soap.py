@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -39,27 +38,39 @@ class Soap:
             return in_new_process(self.power_spectra, numbers, positions, centres, cell)
         from metatensor import Labels
 
-        calculator, pairs, distinct, weights = _engine(self)
         chosen = Labels(["atom"], np.asarray(centres, np.int32)[:, None])
-        blocks = calculator.compute(_system(numbers, positions, cell), selected_samples=chosen)
-        # As one block, since each costs more in Python than all of them do in Rust.
+        blocks = _engine(self).compute(_system(numbers, positions, cell), selected_samples=chosen)
+        # As few blocks, since each costs more in Python than all of them do in Rust.
         blocks = blocks.keys_to_samples("center_type", sort_samples=True)
-        block = blocks.keys_to_properties(["neighbor_1_type", "neighbor_2_type"]).block()
-        present = block.properties.values[:: (width := len(weights) // len(pairs)), :2].tolist()
-        values = np.zeros((len(centres), len(pairs), width))
-        values[:, [pairs.index(tuple(pair)) for pair in present]] = block.values.reshape(
-            len(centres), -1, width
-        )
-        return np.asarray((values.reshape(len(centres), -1) * weights)[:, distinct])
+        blocks = blocks.keys_to_properties("neighbor_type")
+        types, functions = blocks.block(0).properties.values.T
+        present = np.searchsorted(self.elements, types) * self.radial + functions
+        size = len(self.elements) * self.radial
+        # featomic's own product of the expansions takes twice as long.
+        products = np.zeros((len(centres), self.angular + 1, size, size))
+        for order in range(self.angular + 1):
+            expansion = np.asarray(blocks.block(o3_lambda=order).values)
+            products[:, order, present[:, None], present] = expansion.mT @ expansion
+        places, weights, _ = _columns(self)
+        return np.asarray(products.reshape(len(centres), -1)[:, places] * weights)
 
-    def columns(self) -> tuple[Ints, Ints]:
-        """Which of featomic's columns are no copy of another, and the angular order of each."""
-        alike = np.array([a == b for a, b in combinations_with_replacement(self.elements, 2)])
-        pair, order, first, second = np.indices(
-            (len(alike), self.angular + 1, self.radial, self.radial)
-        ).reshape(4, -1)
-        distinct = (~alike[pair] | (first <= second)).nonzero()[0]
-        return distinct, order[distinct]
+    def orders(self) -> Ints:
+        """The angular order of each column."""
+        return _columns(self)[2]
+
+
+@cache
+def _columns(soap: Soap) -> tuple[Ints, Reals, Ints]:
+    """The products that are no copy of another: their places, weights and angular orders."""
+    channels, radial = len(soap.elements), soap.radial
+    one, other, order, first, second = np.indices(
+        (channels, channels, soap.angular + 1, radial, radial)
+    ).reshape(5, -1)
+    kept = (one < other) | (one == other) & (first <= second)
+    places = ((order * channels + one) * radial + first) * channels * radial
+    places += other * radial + second
+    weights = np.sqrt((1 + (one < other)) / (2 * order + 1))
+    return places[kept], weights[kept], order[kept]
 
 
 def _system(numbers: Ints, positions: Reals, cell: Reals | None) -> Any:
@@ -69,13 +80,13 @@ def _system(numbers: Ints, positions: Reals, cell: Reals | None) -> Any:
 
 
 @cache
-def _engine(soap: Soap) -> tuple[Any, list[tuple[int, int]], Ints, Reals]:
+def _engine(soap: Soap) -> Any:
     # Chunks of work run side by side instead.
     os.environ.setdefault("RAYON_NUM_THREADS", "1")
-    from featomic import SoapPowerSpectrum, basis, cutoff, density
+    from featomic import SphericalExpansion, basis, cutoff, density
 
     scaling = density.Willatt2018(exponent=_FALLOFF, rate=1, scale=soap.half_weight)
-    calculator = SoapPowerSpectrum(
+    return SphericalExpansion(
         cutoff=cutoff.Cutoff(soap.cutoff, cutoff.ShiftedCosine(width=_SMOOTHING)),
         density=density.Gaussian(
             width=soap.width, center_atom_weight=soap.own_weight, scaling=scaling
@@ -86,10 +97,6 @@ def _engine(soap: Soap) -> tuple[Any, list[tuple[int, int]], Ints, Reals]:
             spline_accuracy=_SPLINE_ERROR,
         ),
     )
-    pairs = [*combinations_with_replacement(soap.elements, 2)]
-    # featomic gives odd orders a negative sign.
-    signs = np.tile(((-1.0) ** np.arange(soap.angular + 1)).repeat(soap.radial**2), len(pairs))
-    return calculator, pairs, soap.columns()[0], signs
 
 
 _inherited_threads = False

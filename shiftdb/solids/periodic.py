@@ -57,7 +57,7 @@ class Describer:
     @cached_property
     def _orders(self) -> Ints:
         """Returns the angular order of each SOAP column."""
-        return self.soap.columns()[1]
+        return self.soap.orders()
 
     @property
     def _cation_columns(self) -> int:
