@@ -4,6 +4,7 @@ python benchmarks/speed.py ingest EMPTY_DATABASE
 python benchmarks/speed.py predict FULL_DATABASE PYTHON_WITH_CSP5
 """
 
+import json
 import re
 import resource
 import sys
@@ -59,6 +60,13 @@ def predict(url, peer_python):
         print(
             f"shiftdb predict, exp5k/{name}, with start-up: {rate:.0f}/s, {rate / peer:.0f} times"
         )
+    # As CSP5 is timed: from SMILES, once it has started.
+    smiles = [json.loads(line)["smiles"] for line in text.splitlines()]
+    with shiftdb.open(url, jobs=1) as db:
+        db.predict(DRUG)
+        seconds = timeit.timeit(lambda: db.predict_arrays(smiles, nucleus="13C"), number=1)
+    rate = len(smiles) / seconds
+    print(f"db.predict_arrays, their SMILES: {rate:.0f}/s, {rate / peer:.0f} times")
 
     def least(*command):
         return min(timed(*command)[0] for _ in range(5))
