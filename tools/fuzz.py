@@ -13,13 +13,15 @@ import atheris
 
 with atheris.instrument_imports(include=["shiftdb"]):
     from shiftdb._util.workers import silent
+    from shiftdb.chem.parse import as_molecule
     from shiftdb.errors import InputError
     from shiftdb.ingest.prepare import prepare
     from shiftdb.loaders.calculations.reader import read_output
-    from shiftdb.loaders.instruments import jcamp
+    from shiftdb.loaders.instruments import jcamp, nmrium
     from shiftdb.loaders.peaks import cases
     from shiftdb.loaders.peaks.reader import read_peaks
     from shiftdb.loaders.records.reader import raw_records
+    from shiftdb.loaders.structures.reader import structure_texts
     from shiftdb.solids.sources import read_sources
 
 
@@ -33,17 +35,23 @@ def batch(path):
         read_peaks(case.peaks, case.protons, case.solvent)
 
 
+def structures(path):
+    for given in structure_texts(path):
+        as_molecule(given)
+
+
 def crystals(path):
     list(read_sources([path], None, silent))
 
 
 # By the suffix of the file that each reads.
 PARSERS = {
-    "sd": records,
-    "csv": records,
-    "txt": lambda path: read_peaks(path, None, None),
+    **dict.fromkeys(("sd", "csv", "ndjson"), records),
+    **dict.fromkeys(("txt", "tsv", "xml"), lambda path: read_peaks(path, None, None)),
+    **dict.fromkeys(("mol", "cdxml", "smi"), structures),
+    "nmrium": lambda path: [one.read() for one in nmrium.experiments(path)],
     "jsonl": batch,
-    "dx": jcamp.read_jcamp,
+    "dx": lambda path: [one.read() for one in jcamp.experiments(path)],
     "out": read_output,
     **dict.fromkeys(("cif", "extxyz", "magres"), crystals),
 }

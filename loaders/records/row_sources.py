@@ -65,7 +65,8 @@ def table_rows(path: Path, columns: Columns, notes: list[str]) -> Iterator[Row]:
         lacking = [name for name in wanted if name not in map(meaning, named)]
         raise InputError(
             f"{path} needs a header with the columns structure, atom, nucleus and shift, or with "
-            f"smiles and one such as 13C NMR; none is named {' or '.join(lacking)}"
+            f"smiles and one such as 13C NMR; none is named {' or '.join(lacking)}. "
+            "--column gives a heading another meaning"
         )
 
 
