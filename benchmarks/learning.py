@@ -1,13 +1,13 @@
 """Learning without retraining: an encoder that never saw a family, then half of it ingested,
 once with its assignments and once as bare lists.
 
-python benchmarks/learning.py [FOLDER]
+python benchmarks/learning.py [FOLDER] [--family SMARTS]
 
 With a folder, the trained database is kept there for the next run.
 """
 
+import argparse
 import shutil
-import sys
 import tempfile
 from pathlib import Path
 
@@ -23,15 +23,14 @@ from shiftdb.store import models
 from shiftdb.store.revisions import loading
 from shiftdb.training import encoder as training
 
-FAMILY = Chem.MolFromSmarts("c1ccsc1")  # thiophenes
 EPOCHS = 8
 
 
-def split(folder):
+def split(folder, family):
     parts = {"others": [], "ingested": [], "measured": []}
     for raw in raw_records(DATA / "exp5k/train.sd.gz"):
         _, structure = read(raw)
-        in_family = structure.mol.HasSubstructMatch(FAMILY)
+        in_family = structure.mol.HasSubstructMatch(family)
         half = "ingested" if structure.skeleton >> 20 & 1 else "measured"
         parts[half if in_family else "others"].append(raw.text + "\n\n$$$$\n")
     print({name: len(records) for name, records in parts.items()})
@@ -55,9 +54,9 @@ def install_encoder(db, folder):
     db.rebuild(with_3d=False)
 
 
-def main(folder):
+def main(folder, family):
     if not (folder / "db").exists():
-        split(folder)
+        split(folder, Chem.MolFromSmarts(family))
         with shiftdb.open(folder / "db") as db:
             db.ingest(folder / "others.sd", with_3d=False)
             install_encoder(db, folder)
@@ -71,4 +70,7 @@ def main(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
-        main(Path(sys.argv[1] if sys.argv[1:] else temporary))
+        parser = argparse.ArgumentParser(description=__doc__)
+        parser.add_argument("folder", nargs="?", type=Path, default=Path(temporary))
+        parser.add_argument("--family", default="c1ccsc1", help="the default is the thiophenes")
+        main(**vars(parser.parse_args()))

@@ -21,10 +21,10 @@ import numpy as np
 from common import DATA, TRAIN, sql
 from generate import generate
 from rdkit import Chem
-from scipy.optimize import minimize
 from unassigning import complete_carbons, outcome, paragraph_rows, with_wrong_structures
 
 import shiftdb
+from shiftdb.assign.network import fitted_terms
 from shiftdb.encoder.layout import NUCLEI, is_validation
 from shiftdb.encoder.runtime import prediction_of, shipped_encoder
 from shiftdb.ingest.prepare import read
@@ -62,12 +62,7 @@ def scales():
                     error = ppm - own["held_out" if seen else "ppm"][number]
                     errors[one.nucleus, seen].append((error, own["spread"][number]))
     for key, pairs in sorted(errors.items()):
-        print(key, abs(minimize(_cost, [0.3, 1], (np.array(pairs, float),), "Nelder-Mead").x))
-
-
-def _cost(weights, pairs):
-    scale = abs(weights[0]) + abs(weights[1]) * pairs[:, 1]
-    return (1.5 * np.log(2 + (pairs[:, 0] / scale) ** 2) + np.log(scale)).mean()
+        print(key, fitted_terms(*np.array(pairs, float).T))
 
 
 def literature(url):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from shiftdb._util.arrays import Floats, Table
+from shiftdb._util.arrays import Floats, Reals, Table
 from shiftdb.assign.expected import Expected
 from shiftdb.assign.splittings import splittings_of
 from shiftdb.chem.structure import Structure
@@ -18,8 +18,10 @@ from shiftdb.nmr.spectrum import PeakList
 from shiftdb.predict.results import Shift
 from shiftdb.predict.solvent_effects import modelled_as
 
-# The scale in ppm of the error is the first number, plus the second times the spread of the
-# ensemble. Both by likelihood on the validation skeletons (benchmarks/unassigned.py scales).
+ScaleTerms = tuple[float, float]
+"""The scale in ppm of an error is the first, plus the second times the spread of the ensemble."""
+
+# The shipped encoder's, from the validation skeletons (benchmarks/unassigned.py scales).
 _SCALES = {CARBON: (0.16, 1.5), PROTON: (0.03, 1.2), "19F": (0.65, 1.0), "31P": (0.8, 1.6)}
 # Likewise, how much more that spread means on a skeleton that the ensemble has learnt.
 _HELD_OUT = 1.8
@@ -28,20 +30,25 @@ _HELD_OUT = 1.8
 _EXCHANGE, _GAP_ERROR = 0.5, 0.25
 
 
-def unseen_shifts(
-    rows: Table, nucleus: str, solvent: str | None, *, seen: bool
-) -> tuple[Floats, Floats]:
-    """Returns each symmetry class's shift, and the scale of its error.
+def fitted_terms(errors: Floats, spreads: Floats) -> ScaleTerms:
+    """Returns the terms under which these errors are likeliest."""
+    from scipy.optimize import minimize
 
-    Args:
-        rows: The molecule's learned vectors.
-        nucleus: One that the network knows.
-        solvent: The standard name of the sample's solvent.
-        seen: The ensemble was trained on this skeleton, so its fold's network must answer.
-    """
+    def cost(logs: Reals) -> float:
+        scales = np.exp(logs[0]) + np.exp(logs[1]) * spreads.astype(float)
+        return float((1.5 * np.log(2 + (errors / scales) ** 2) + np.log(scales)).mean())
+
+    least, slope = np.exp(minimize(cost, [-1, -0.5], method="Nelder-Mead").x).tolist()
+    return least, slope
+
+
+def _unseen_shifts(
+    rows: Table, nucleus: str, solvent: str | None, seen: bool, terms: ScaleTerms | None
+) -> tuple[Floats, Floats]:
+    """Each symmetry class's shift, and the scale of its error."""
     own = prediction_of(rows, nucleus)
     column = SOLVENT_COLUMNS[solvent_code(solvent and modelled_as(solvent))]
-    least, slope = _SCALES[nucleus]
+    least, slope = terms or _SCALES[nucleus]
     scales = least + slope * (_HELD_OUT if seen else 1) * own["spread"].astype(np.float32)
     if nucleus == PROTON:
         scales += np.float32(_EXCHANGE) * (rows["element"] != 6)
@@ -65,15 +72,24 @@ def expected_by_network(
     peaks: PeakList,
     *,
     seen: bool,
-    width: float = 1.0,
+    terms: ScaleTerms | None = None,
 ) -> Expected:
-    """Returns the signals of one nucleus. `width` multiplies the scales of `unseen_shifts`."""
-    shifts, scales = unseen_shifts(rows, nucleus, peaks.solvent, seen=seen)
+    """Returns the signals of one nucleus.
+
+    Args:
+        structure: The molecule.
+        rows: Its learned vectors.
+        nucleus: One that the network knows.
+        peaks: The sample.
+        seen: The ensemble was trained on this skeleton, so its fold's network must answer.
+        terms: Those of an encoder other than the shipped one.
+    """
+    shifts, scales = _unseen_shifts(rows, nucleus, peaks.solvent, seen, terms)
     gaps = prediction_of(rows, nucleus)["half_gap"].tolist()
     symmetry, resolved = structure.symmetry, facts_of(nucleus).resolved_gap
     listed: list[tuple[float, float, list[int], int, bool]] = []
     for number, atoms in classes_with(structure, nucleus).items():
-        ppm, scale, gap = shifts.item(number), width * scales.item(number), gaps[number]
+        ppm, scale, gap = shifts.item(number), scales.item(number), gaps[number]
         count = structure.graph.protons[atoms[0]] if nucleus == PROTON else 1
         sides = [[atom for atom in atoms if symmetry.sides[atom] == side] for side in (1, -1)]
         if gap >= resolved and count == 2 and symmetry.diastereotopic_protons[atoms[0]]:

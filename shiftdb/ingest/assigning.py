@@ -119,10 +119,10 @@ def preview(index_cache: IndexCache, raws: Sequence[RawRecord]) -> list[Assigned
 def _assigner(index_cache: IndexCache) -> Assigner:
     encoder = index_cache.snapshot().models.encoder
     with index_cache.store.transaction() as tx:
-        widths, typical = error_scales(tx, encoder)
+        terms, typical = error_scales(tx, encoder)
     # Not the database's own DP5, which is fitted to other predictions than these.
     coefficients = replace(shipped(), error_scale=typical)
-    return Assigner(tuple(filter(encoder.knows, NUCLEI)), coefficients, widths)
+    return Assigner(tuple(filter(encoder.knows, NUCLEI)), coefficients, terms)
 
 
 def _molecules(tx: Transaction, encoder: Encoder, ids: list[int]) -> list[_Molecule]:

@@ -10,7 +10,7 @@ import numpy as np
 from shiftdb._util.arrays import Table
 from shiftdb.assign import confidence
 from shiftdb.assign.expected import Expected
-from shiftdb.assign.network import classes_with, expected_by_network
+from shiftdb.assign.network import ScaleTerms, classes_with, expected_by_network
 from shiftdb.assign.priors import UNLISTED
 from shiftdb.assign.sample import HSQC, SampleAssignment, assign_sample
 from shiftdb.chem.structure import Structure
@@ -50,12 +50,12 @@ class Assigner:
     Attributes:
         nuclei: Those that the networks know.
         coefficients: Of DP5.
-        widths: For a nucleus, what the shipped encoder's error scales are multiplied by.
+        terms: Of the error scales, by nucleus, for an encoder other than the shipped one.
     """
 
     nuclei: tuple[str, ...]
     coefficients: Coefficients
-    widths: Mapping[str, float] = field(default_factory=dict)
+    terms: Mapping[str, ScaleTerms] = field(default_factory=dict)
 
     def assign(self, sample: Sample) -> list[AssignedSpectrum]:
         """Returns the outcome for each of the sample's spectra."""
@@ -89,9 +89,9 @@ class Assigner:
 
     def _expected(self, sample: Sample, spectrum: Spectrum, peaks: PeakList) -> Expected:
         structure, vectors, seen, _ = sample
-        width = self.widths.get(spectrum.nucleus, 1.0)
+        terms = self.terms.get(spectrum.nucleus)
         expected = expected_by_network(
-            structure, vectors, spectrum.nucleus, peaks, seen=seen, width=width
+            structure, vectors, spectrum.nucleus, peaks, seen=seen, terms=terms
         )
         if spectrum.experiment == "DEPT":
             expected.absent[expected.hydrogens == 0] = 1 - UNLISTED**4

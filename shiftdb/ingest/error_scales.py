@@ -4,23 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shiftdb.assign.network import unseen_shifts
+from shiftdb.assign.network import ScaleTerms, fitted_terms
 from shiftdb.encoder.layout import NUCLEI, is_validation
-from shiftdb.encoder.runtime import Encoder
-from shiftdb.nmr.nuclei import CARBON
+from shiftdb.encoder.runtime import Encoder, prediction_of
+from shiftdb.nmr.nuclei import CARBON, PROTON
 from shiftdb.nmr.observations import Origin, classes_of
 from shiftdb.store import assignments, reading, vectors
 from shiftdb.store.connection import Transaction
 
-# The median error of the shipped encoder on the validation skeletons: in scales, which is that of
-# Student's t with two degrees of freedom, and for 13C in ppm.
-_MEDIAN_IN_SCALES, _MEDIAN_PPM = 0.816, 0.55
-_MIN_SHIFTS, _MAX_MOLECULES = 100, 1000  # by judgement: enough for a median
+_MEDIAN_PPM = 0.55  # the shipped encoder's 13C error on the validation skeletons
+_MIN_SHIFTS, _MAX_MOLECULES = 100, 1000  # by judgement: enough to fit two numbers
 
 
 class ErrorScales(NamedTuple):
-    widths: dict[str, float]
-    """For a nucleus, what its atoms' error scales are multiplied by."""
+    terms: dict[str, ScaleTerms]
     typical: float = 1.0
     """The typical error, relative to the shipped encoder's."""
 
@@ -42,9 +39,10 @@ def error_scales(tx: Transaction, encoder: Encoder) -> ErrorScales:
             if len(rows) < _MIN_SHIFTS:
                 continue
             at = np.array([starts[id_] for id_ in rows["molecule"].tolist()]) + classes_of(rows)
-            ppm, scales = unseen_shifts(learned[at], nucleus, None, seen=False)
-            errors = np.abs(rows["ppm"] - ppm)
-            found.widths[nucleus] = float(np.median(errors / scales)) / _MEDIAN_IN_SCALES
+            own = prediction_of(learned[at], nucleus)
+            errors = np.abs(rows["ppm"] - own["ppm"])
+            usual = (learned[at]["element"] == 6) | (nucleus != PROTON)
+            found.terms[nucleus] = fitted_terms(errors[usual], own["spread"][usual])
             if nucleus == CARBON:
                 found = found._replace(typical=max(float(np.median(errors)) / _MEDIAN_PPM, 1))
     return found
