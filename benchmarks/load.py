@@ -97,14 +97,17 @@ def main(url):
     with tempfile.TemporaryDirectory() as folder, serving(url, "--workers", WORKERS) as client:
         path, seed = Path(folder) / "new.sd.gz", time.time_ns()
         arriving = generate(INGESTED, path, seed=seed, prefix=f"{seed}-")[::20]
-        ethanol, before = carbons(ask("CCO")), {s: measured(ask(s)) for s in arriving}
-        phase("Warming up", client, arriving, 5)
+        ethanol, before = [], {smiles: measured(ask(smiles)) for smiles in arriving}
+        for _ in range(2):
+            sql(url, SWAP)
+            ethanol.append(carbons(ask("CCO")))
+        phase("Warming up", client, arriving, 10)
         phase("Readers alone", client, arriving, SECONDS / 2)
         log = phase("With an ingest", client, arriving, SECONDS, [job("ingest", path)])
         log += phase("With edits", client, arriving, SECONDS, [edits, job("rebuild")])
         after = {smiles: measured(ask(smiles)) for smiles in arriving}
     halves = sum(
-        carbons(response) not in (ethanol, ethanol[::-1])
+        carbons(response) not in ethanol
         if kind == "edited"
         else measured(response) not in (before[smiles], after[smiles])
         for kind, smiles, response, _ in log

@@ -40,6 +40,7 @@ METHOD_IN = {space: DEFAULT if space == "learned" else space for space in VECTOR
 MAX_CANDIDATES = 2048
 CONFORMERS = 10  # for SOAP and FCHL; by judgement, for a verdict within seconds
 _MAX_RIVALLED = 32  # candidates whose close isomers are tried; likewise
+_UNRELATED = -20  # log odds; in training data, 99% of a compound's close isomers are above -15
 _CLEARLY_BETTER = math.log(10)
 _CONTRADICTION = 3.0  # in DP4's log odds, for each impossible cross peak; by judgement
 
@@ -118,14 +119,14 @@ def _rivals(
 ) -> dict[int, Rival]:
     """The best close isomer of each candidate. Stereoisomers share that of the likeliest.
 
-    With `explain` it is also sought for a structure that fails anyway, as a reason.
+    With `explain` it is also sought for a structure that fails, though not utterly, as a reason.
     """
     groups = stereoisomer_groups([fit.drawn.structure for fit in fits])
     bests = [(max(group, key=odds.__getitem__), group) for group in groups]
     undecided = [
         (best, group)
         for best, group in bests
-        if is_undecided(odds[best]) or (explain and odds[best] < 0)
+        if is_undecided(odds[best]) or (explain and _UNRELATED < odds[best] < 0)
     ]
     found: dict[int, Rival] = {}
     for best, group in sorted(undecided, key=lambda pair: -odds[pair[0]])[:_MAX_RIVALLED]:
