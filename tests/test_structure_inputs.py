@@ -98,6 +98,7 @@ def test_molfiles_pasted_together_are_several_structures():
         single("".join(blocks))
 
 
+@pytest.mark.skipif(not hasattr(Chem, "MolToCDXMLBlock"), reason="this RDKit writes no ChemDraw")
 @pytest.mark.parametrize("suffix", ["cdx", "cdxml"])
 def test_chemdraw_documents(tmp_path, suffix):
     for smiles in MOLECULES:

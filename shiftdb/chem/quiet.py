@@ -36,6 +36,8 @@ class _Quiet:
         with self._lock, self:
             if (result := reader()) is not None:
                 return result, ""
+            if not hasattr(rdBase, "CaptureErrorLog"):  # the last RDKit for Intel Macs lacks it
+                return None, ""
             with rdBase.CaptureErrorLog() as log:
                 reader()
             try:
