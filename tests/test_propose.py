@@ -1,6 +1,7 @@
 """Searches for compounds whose spectra are well known, and that the examples do not hold."""
 
 import json
+import re
 
 import pytest
 from helpers import EXAMPLES, cli, json_lines, serving, write
@@ -44,7 +45,9 @@ def test_a_misplaced_group_is_moved(known):
     assert first(found) == PARA and best.dp5 > 0.8 and found.convincing
     # The ester goes to the carbon across the ring from the methoxy group, or the reverse.
     assert best.difference in ("break C4–C6; join C4–C7", "break C10–O11; join C9–O11")
-    assert len(best.changed_atoms) == 3 and "<svg" in found.svg()
+    assert len(best.changed_atoms) == 3 and "The start" in found.svg()
+    numbers = re.findall(r">(\d+)</t", found.start_svg())
+    assert sorted(map(int, numbers)) == list(range(1, 14))
     assert sum(one.dp5 for one in found.candidates) <= 1
     assert all(one.dp5 < 0.01 for one in found.candidates if one.difference == "the start")
 

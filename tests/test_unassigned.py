@@ -3,6 +3,7 @@
 import shutil
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 import pytest
 from helpers import EXAMPLES, REFUSED, cli, json_lines, record, sql, values, write
@@ -10,6 +11,7 @@ from test_unassigned_files import CARBONS, PROTONS, ROW, table
 from unassigning import complete_carbons, outcome, with_wrong_structures
 
 import shiftdb
+from shiftdb.assign.network import fitted_terms
 from shiftdb.ingest import assigning
 from shiftdb.loaders.records.reader import raw_records
 from shiftdb.store import assignments
@@ -255,3 +257,10 @@ def test_a_folder_of_structures_beside_raw_spectra(data, lab, tmp_path):
     assert found == pytest.approx([14.2, 17.9, 60.1, 122.8, 144.4, 166.5], abs=0.5)
     assert usable(url, "1H", "2024/aspirin")
     assert db.ingest(folder, with_3d=False)[0].already_there == 2
+
+
+def test_both_terms_of_an_error_scale_are_recovered():
+    generator = np.random.default_rng(0)
+    spreads = generator.uniform(0, 2, 20_000)
+    errors = (0.3 + 1.5 * spreads) * generator.standard_t(2, len(spreads))
+    assert fitted_terms(errors, spreads) == pytest.approx((0.3, 1.5), rel=0.1)

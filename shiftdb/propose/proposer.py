@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from rdkit.Chem.rdMolDescriptors import CalcMolFormula
 
 from shiftdb._util.workers import Progress, Workers
-from shiftdb.chem.structure import canonicalise
+from shiftdb.chem.structure import Structure, canonicalise
 from shiftdb.errors import InputError
 from shiftdb.predict.predictor import Predictor
 from shiftdb.propose import comparing
@@ -84,8 +84,9 @@ def propose(
     search = searched(predictor, question, budget, workers, progress)
     found = finalists(predictor, question, search, workers)
     effort = {"seed": budget.seed, "steps": search.steps, "tried": search.tried}
+    start = canonicalise(question.start) if question.start else None
     if not found:
-        return Proposals("", (), question.peaks, (), (), **effort)
+        return Proposals("", (), question.peaks, start, (), (), **effort)
     probabilities = probabilities_of(found, shipped())
     order = (-probabilities).argsort(kind="stable")
     fits, best = [found[place].fit for place in order], found[order[0]].fit.drawn.structure
@@ -93,20 +94,21 @@ def propose(
     return Proposals(
         id="",
         candidates=tuple(
-            _proposal(question, found[place], probabilities[place], probabilities.sum())
+            _proposal(start, found[place], probabilities[place], probabilities.sum())
             for place in order[:limit]
         ),
         peaks=question.peaks,
+        start=start,
         settled=tuple(comparing.parts_of(best, settled)),
         unsettled_atoms=tuple(sorted(set(best.input_atoms) - set(settled))),
         **effort,
     )
 
 
-def _proposal(question: Question, one: Finalist, probability: float, total: float) -> Proposal:
+def _proposal(start: Structure | None, one: Finalist, probability: float, total: float) -> Proposal:
     drawn, change = one.fit.drawn, Difference(START * one.is_start, ())
-    if question.start and not one.is_start:
-        change = comparing.difference(canonicalise(question.start), drawn.structure)
+    if start and not one.is_start:
+        change = comparing.difference(start, drawn.structure)
     return Proposal(
         smiles=drawn.smiles,
         dp5=round(float(probability), 4),

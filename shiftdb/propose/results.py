@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from shiftdb.chem.smiles import parse_smiles
+from shiftdb.chem.structure import Structure, canonicalise
 from shiftdb.nmr.results import Row
 from shiftdb.nmr.spectrum import PeakList
 from shiftdb.propose.probability import CONVINCING
@@ -55,7 +57,8 @@ class Proposal:
         from shiftdb.draw.molecule import MARKED, molecule_svg
 
         marks = dict.fromkeys(self.changed_atoms, MARKED)
-        return molecule_svg(self.candidate.structure, {}, marks, size)
+        # Not the candidate's structure, which may be an ion or one diastereomer of it.
+        return molecule_svg(canonicalise(parse_smiles(self.smiles)), {}, marks, size)
 
     _repr_svg_ = svg
 
@@ -68,6 +71,7 @@ class Proposals:
         id: Of the case, in a batch.
         candidates: The likeliest first.
         peaks: What was read of the sample.
+        start: The structure that the search began from, if any.
         settled: The parts of the first that fit, and that nearly all the others have too, as
             SMILES with `*` where they go on.
         unsettled_atoms: The other atoms of the first.
@@ -79,6 +83,7 @@ class Proposals:
     id: str
     candidates: tuple[Proposal, ...]
     peaks: PeakList = field(repr=False)
+    start: Structure | None = field(repr=False)
     settled: tuple[str, ...]
     unsettled_atoms: tuple[int, ...]
     seed: int
@@ -129,15 +134,28 @@ class Proposals:
             for rank, one in enumerate(self.candidates, start=1)
         ]
 
+    def start_svg(self, size: tuple[int, int] = (480, 220)) -> str:
+        """Draw the start with the atom numbers that the differences use; empty without one.
+
+        Args:
+            size: Width and height in pixels.
+        """
+        from shiftdb.draw.molecule import molecule_svg
+
+        if self.start is None:
+            return ""
+        numbers = {atom: str(atom + 1) for atom in self.start.input_atoms}
+        return molecule_svg(self.start, numbers, {}, size)
+
     def svg(self) -> str:
-        """Draw the proposals one below the other, each with its probability and its difference."""
+        """Draw the start and the proposals, each with its probability and its difference."""
         from shiftdb.draw.spectrum import WIDTH, stacked_svg
 
-        return stacked_svg(
-            [
-                (f"{rank}. {one.dp5:.2f} {one.difference}", one.svg((WIDTH, 220)))
-                for rank, one in enumerate(self.candidates, start=1)
-            ]
-        )
+        start = [("The start", self.start_svg((WIDTH, 220)))] if self.start else []
+        proposals = [
+            (f"{rank}. {one.dp5:.2f} {one.difference}", one.svg((WIDTH, 220)))
+            for rank, one in enumerate(self.candidates, start=1)
+        ]
+        return stacked_svg(start + proposals)
 
     _repr_svg_ = svg
