@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 import psutil
+import psycopg
 from common import DATA, DRUG, SHIFTDB, serving, sql, timed
 from recall import recall
 
@@ -36,6 +37,25 @@ def ingest(url, path):
     print(f"the writer's peak: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")
 
 
+def look_ups(url):
+    """The codes of 100 atoms from all over the data."""
+    with psycopg.connect(url) as connection:
+        molecules = "SELECT id FROM molecule ORDER BY smiles_hash LIMIT 100"
+        for radius in (3, 6):
+            codes = f"SELECT code FROM hose_code WHERE atom = 0 AND radius = {radius}"
+            codes = connection.execute(f"{codes} AND molecule_id IN ({molecules})").fetchall()
+            for view in ("hose_code", "hose_statistics"):
+                query, times, rows = f"FROM {view} WHERE radius = {radius} AND code = %s", [], []
+                for code in codes:
+                    start = time.perf_counter()
+                    rows.append(len(connection.execute(f"SELECT * {query}", code).fetchall()))
+                    times.append(1000 * (time.perf_counter() - start))
+                print(
+                    f"{view}, radius {radius}: {statistics.median(times):.1f} ms for "
+                    f"{statistics.median(rows):.0f} rows (medians)"
+                )
+
+
 def measure(url):
     for table in ("molecule", "atom", "shift"):
         print(table, sql(url, f"SELECT count(*) FROM {table}")[0][0])
@@ -43,6 +63,7 @@ def measure(url):
     files = Path(os.environ["SHIFTDB_CACHE"]).glob(f"{sql(url, 'SELECT uuid FROM store')[0][0]}/*")
     print(f"database: {size >> 20} MB; indexes: {sum(f.stat().st_size for f in files) >> 20} MB")
 
+    look_ups(url)
     with shiftdb.open(url) as db:
         times = []
         for _ in range(30):
@@ -55,7 +76,7 @@ def measure(url):
     smiles = [
         text for (text,) in sql(url, "SELECT smiles FROM molecule ORDER BY smiles_hash LIMIT 2000")
     ]
-    with serving(url) as client:
+    with serving(url, "--workers", 1) as client:
         server = psutil.Process(client.process.pid)
         for route, body in (
             ("/predict-many", {"structures": smiles[:1000], "evidence": 3}),
@@ -65,7 +86,7 @@ def measure(url):
             ("/search", {"similar": DRUG}),
         ):
             took = client.post(route, json=body).raise_for_status().elapsed.total_seconds()
-            memory = server.memory_info()
+            memory = max(worker.memory_info() for worker in server.children())
             print(
                 f"{route} {next(iter(body))}: {took:.1f} s; {memory.rss >> 20} MB resident, "
                 f"{memory.shared >> 20} MB of it shared"

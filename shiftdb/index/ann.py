@@ -1,6 +1,5 @@
 """Nearest-neighbour search. The only module that imports FAISS."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shiftdb._util.arrays import Floats, Ints
+from shiftdb.index import spill
 
 EXACT_UP_TO = 4096
 # Wider vectors spread their neighbours over more cells. benchmarks/recall.py measures what this
 # misses. Which ones are missed depends on the processor that fitted the cells, so a `thorough`
 # search, for stereoisomers that differ by little, probes a cell for each dimension.
 _DIMENSIONS_PER_PROBE = 12
-_ROWS_AT_ONCE = 1 << 16
 _SPARE = 32  # found beyond k, so that leaving some out seldom needs a second search
 
 
@@ -95,17 +94,26 @@ def build(centres: Floats, vectors: NDArray[Any], cells: Ints) -> NDArray[np.uin
     index = faiss.IndexIVFScalarQuantizer(
         quantiser, quantiser.d, len(centres), faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_L2, False
     )
-    index.is_trained = True
-    with _one_thread():
-        for labels in np.array_split((cells >= 0).nonzero()[0], len(cells) // _ROWS_AT_ONCE + 1):
-            arrays = (vectors[labels].astype(np.float32), labels, cells[labels])
-            index.add_core(len(labels), *map(faiss.swig_ptr, arrays))
-    # By way of a file: in memory, FAISS would hold two more copies while it writes.
-    with tempfile.TemporaryFile() as file:
-        faiss.write_index(index, faiss.PyCallbackIOWriter(file.write))
-        del index
-        file.seek(0)
-        return np.fromfile(file, np.uint8)
+    sizes = np.bincount(cells[cells >= 0], minlength=len(centres))
+    index.is_trained, index.ntotal = True, int(sizes.sum())
+    # FAISS would hold all its lists in memory, so it writes only the head. After the lists' sizes
+    # comes each list, as its vectors and then its labels.
+    head = faiss.serialize_index(index).tobytes().rpartition(b"sprs")[0]
+    head += b"full" + np.append(len(sizes), sizes).astype(np.int64).tobytes()
+    width = index.code_size // 8
+    serialised = spill.zeros(len(head) + 8 * (width + 1) * index.ntotal, np.uint8)
+    serialised[: len(head)] = np.frombuffer(head, np.uint8)
+    words = serialised[len(head) :].view(np.int64)
+    starts, filled = (sizes.cumsum() - sizes) * (width + 1), np.zeros_like(sizes)
+    for block in spill.blocks(len(cells), vectors, serialised):
+        labels = cells[block].argsort(kind="stable")[(cells[block] < 0).sum() :] + block.start
+        own = cells[labels]
+        places = filled[own] + np.arange(len(own)) - own.searchsorted(own)
+        codes = vectors[labels].astype(np.float16, copy=False).view(np.int64)
+        words[(starts[own] + places * width)[:, None] + np.arange(width)] = codes
+        words[starts[own] + sizes[own] * width + places] = labels
+        filled += np.bincount(own, minlength=len(sizes))
+    return serialised
 
 
 class Searcher:

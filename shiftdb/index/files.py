@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shiftdb._util.hashing import file_digest
+from shiftdb.index import spill
 from shiftdb.store.revisions import Stamp
 
 # Raise when any array changes its layout or meaning.
@@ -93,7 +94,7 @@ def save(folder: Path, name: str, derived: DerivedFile) -> DerivedFile:
         for role, array in derived.arrays.items():
             if role not in checksums or not _path(folder, name, checksums[role]).exists():
                 with _draft(folder) as draft:
-                    np.save(draft, array)
+                    _write(draft, array)
                     checksums[role] = file_digest(draft)
                     path = draft.replace(_path(folder, name, checksums[role]))
                 with suppress(FileNotFoundError):  # another process has moved on already
@@ -115,6 +116,15 @@ def save(folder: Path, name: str, derived: DerivedFile) -> DerivedFile:
             if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:
                 path.unlink()
     return DerivedFile(derived.stamp, arrays, mappings)
+
+
+def _write(path: Path, array: NDArray[Any]) -> None:
+    array = np.ascontiguousarray(array)
+    with path.open("wb") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        items = array.reshape(-1)
+        for block in spill.blocks(len(items), items):
+            file.write(items[block].view(np.uint8).data)
 
 
 def remove(folder: Path, name: str) -> None:

@@ -1,8 +1,10 @@
 """One nucleus's usable shifts with their HOSE codes, as arrays that follow the database."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from shiftdb._util.hashing import number_for
 from shiftdb.chem.graph import SYMBOLS
 from shiftdb.features.codes import plain_prefixes, stereo_prefixes
 from shiftdb.features.hose import RADIUS
+from shiftdb.index import spill
 from shiftdb.index.files import DerivedFile
 from shiftdb.nmr.nuclei import atomic_number
 from shiftdb.nmr.observations import OBSERVATION
@@ -93,41 +96,48 @@ def refreshed_table(
     nucleus: str, tx: Transaction, stamp: Stamp, old: DerivedFile | None, changed: list[int] | None
 ) -> DerivedFile:
     """`old` with the `changed` molecules read again; without `old`, everything is read."""
-    rows = _by_id([np.zeros(0, ROW), *map(_rows, reading.observations(tx, nucleus, changed))])
+    rows = _by_id(map(_rows, reading.observations(tx, nucleus, changed)))
     if not old:
         return DerivedFile(stamp, arranged(rows))
     before = old.arrays["rows"]
     order, molecules = old.arrays["by_molecule"]
     outdated = np.sort(order[np.isin(molecules, changed or [])])
-    if np.array_equal(before[outdated], rows):
-        return old.at(stamp)
-    if np.array_equal(before["id"][outdated], rows["id"]):
+    former = spill.taken(before, outdated)
+    if np.array_equal(former["id"], rows["id"]):
+        if np.array_equal(former, rows):
+            return old.at(stamp)
         # Only values changed, which leaves every order as it is.
-        (corrected := before.view(np.uint8).copy().view(ROW))[outdated] = rows
+        (corrected := spill.taken(before, np.arange(len(before))))[outdated] = rows
         return old.at(stamp, rows=corrected)
-    return DerivedFile(
-        stamp, arranged(_by_id([before.take(np.delete(np.arange(len(before)), outdated)), rows]))
-    )
+    kept = np.delete(np.arange(len(before)), outdated)
+    parts = (before.take(kept[block]) for block in spill.blocks(len(kept), before))
+    added = (rows[block] for block in spill.blocks(len(rows), rows))
+    return DerivedFile(stamp, arranged(_by_id(chain(parts, added))))
 
 
-def _by_id(parts: list[Table]) -> Table:
-    # As bytes: NumPy copies records field by field, which takes five times as long.
-    rows = np.concatenate([part.view(np.uint8) for part in parts]).view(ROW)
-    parts.clear()  # so that there are never three copies
-    return rows.take(rows["id"].argsort(kind="stable"))
+def _by_id(parts: Iterable[Table]) -> Table:
+    rows = spill.joined(parts, ROW)
+    return spill.taken(rows, spill.copied(rows["id"]).argsort(kind="stable"))
 
 
 def arranged(rows: Table) -> dict[str, NDArray[Any]]:
-    keys = _sort_keys(rows["hose"])
-    by_code, by_molecule = keys.argsort(kind="stable"), rows["molecule"].argsort(kind="stable")
-    by_compound = (compounds := _compound_keys(rows)).argsort(kind="stable")
+    keys, compounds = np.empty(len(rows), _SORT_KEY), np.empty(len(rows), np.int64)
+    for block in spill.blocks(len(rows), rows):
+        keys[block], compounds[block] = _sort_keys(rows["hose"][block]), _compound_keys(rows[block])
+    by_code = keys.argsort(kind="stable")
+    keys = spill.taken(keys, by_code)
     return {
         "rows": rows,
-        "by_compound": np.stack([by_compound, compounds[by_compound]]),
+        "by_compound": _sorted(compounds),
         "by_code": by_code,
-        "keys": keys[by_code],
-        "by_molecule": np.stack([by_molecule, rows["molecule"][by_molecule]]),
+        "keys": keys,
+        "by_molecule": _sorted(spill.copied(rows["molecule"])),
     }
+
+
+def _sorted(keys: Ints) -> Ints:
+    """Two rows: the order of the keys, and the keys in it."""
+    return np.stack([order := keys.argsort(kind="stable"), keys[order]])
 
 
 def _compound_keys(rows: Table) -> Ints:

@@ -15,7 +15,7 @@ from shiftdb._util.arrays import Floats, Ints, Table
 from shiftdb._util.workers import chunks
 from shiftdb.features.hose import scramble
 from shiftdb.features.space import Space
-from shiftdb.index import ann
+from shiftdb.index import ann, spill
 from shiftdb.index.files import DerivedFile
 from shiftdb.index.shift_table import ShiftTable
 from shiftdb.nmr.observations import classes_of
@@ -83,39 +83,15 @@ def refreshed_index(
     old: DerivedFile | None,
     _: object,
 ) -> DerivedFile:
-    rows = table.rows
-    ids = rows["id"].copy()
+    ids = spill.copied(table.rows["id"])
     extent = np.array(stored.extent(tx, space.identity))
     if old and _holds(old, ids=ids, extent=extent) and not VectorIndex(old).pending:
         return old.at(stamp)
     cells = np.full(len(ids), _NOT_COMPUTED)
-    columns = {name: np.zeros(len(ids), space.dtype[name]) for name in space.dtype.names or ()}
+    columns = {name: spill.zeros(len(ids), space.dtype[name]) for name in space.dtype.names or ()}
     if old and len(old.arrays["ids"]):
-        before = old.arrays["ids"].searchsorted(ids)
-        known = old.arrays["ids"].take(before, mode="clip") == ids
-        cells[known] = old.arrays["cells"][before[known]]
-        for name, column in VectorIndex(old).columns.items():
-            column.take(before, axis=0, mode="clip", out=columns[name])
-            columns[name][~known] = 0
-
-    missing = (cells == _NOT_COMPUTED).nonzero()[0]
-    missing = missing[rows["molecule"][missing].argsort(kind="stable")]
-    molecules, starts = np.unique(rows["molecule"][missing], return_index=True)
-    classes, bounds = classes_of(rows), np.append(starts, len(missing))
-    for some in chunks(range(len(molecules)), 4000):
-        found = dict(stored.read(tx, space.identity, molecules[some].tolist()))
-        data = [found.get(molecule) for molecule in molecules[some].tolist()]
-        sizes = np.array([-1 if own is None else len(own) // space.dtype.itemsize for own in data])
-        own, counts = missing[bounds[some[0]] : bounds[some[-1] + 1]], np.diff(bounds)[some]
-        states = np.select([sizes > 0, sizes == 0], [_UNASSIGNED, _NO_VECTOR], _NOT_COMPUTED)
-        cells[own] = states.repeat(counts)
-        firsts = (sizes.clip(0).cumsum() - sizes.clip(0)).repeat(counts)
-        there = cells[own] == _UNASSIGNED
-        read = np.frombuffer(b"".join(filter(None, data)), space.dtype)
-        read = read.take((firsts + classes[own])[there])
-        for name, column in columns.items():
-            column[own[there]] = read[name]
-
+        _carry_over(VectorIndex(old), ids, cells, columns)
+    _read_missing(tx, space, table, cells, columns)
     present = cells >= _UNASSIGNED
     many = present.sum() > ann.EXACT_UP_TO
     if many and old and _holds(old, extent=extent) and len(old.arrays["sample"]):
@@ -133,6 +109,40 @@ def refreshed_index(
     return DerivedFile(stamp, arrays | {"sample": sample, "extent": extent})
 
 
+def _carry_over(old: VectorIndex, ids: Ints, cells: Ints, columns: dict[str, NDArray[Any]]) -> None:
+    arrays = old.derived.arrays
+    for block in spill.blocks(len(ids), *arrays.values(), *columns.values()):
+        before = arrays["ids"].searchsorted(ids[block])
+        known = arrays["ids"].take(before, mode="clip") == ids[block]
+        cells[block][known] = arrays["cells"][before[known]]
+        for name, column in old.columns.items():
+            column.take(before, axis=0, mode="clip", out=columns[name][block])
+            columns[name][block][~known] = 0
+
+
+def _read_missing(
+    tx: Transaction, space: Space, table: ShiftTable, cells: Ints, columns: dict[str, NDArray[Any]]
+) -> None:
+    """Fill in the rows that had no vector yet, and note which of them have one now."""
+    for block in spill.blocks(len(cells), table.rows, *columns.values()):
+        missing = (cells[block] == _NOT_COMPUTED).nonzero()[0] + block.start
+        rows = table.rows.take(missing)
+        molecules, owners = np.unique(rows["molecule"], return_inverse=True)
+        found: dict[int, bytes] = {}
+        for some in chunks(molecules.tolist(), 4000):
+            found.update(stored.read(tx, space.identity, some))
+        data = [found.get(molecule) for molecule in molecules.tolist()]
+        lengths = [-1 if own is None else len(own) // space.dtype.itemsize for own in data]
+        sizes = np.array(lengths, int)
+        states = np.select([sizes > 0, sizes == 0], [_UNASSIGNED, _NO_VECTOR], _NOT_COMPUTED)
+        cells[missing] = states[owners]
+        firsts, there = sizes.clip(0).cumsum() - sizes.clip(0), cells[missing] == _UNASSIGNED
+        read = np.frombuffer(b"".join(filter(None, data)), space.dtype)
+        read = read.take((firsts[owners] + classes_of(rows))[there])
+        for name, column in columns.items():
+            column[missing[there]] = read[name]
+
+
 def _holds(derived: DerivedFile, **arrays: Ints) -> bool:
     return all(np.array_equal(derived.arrays[role], array) for role, array in arrays.items())
 
@@ -140,15 +150,16 @@ def _holds(derived: DerivedFile, **arrays: Ints) -> bool:
 def indexed(
     ids: Ints, columns: dict[str, NDArray[Any]], cells: Ints, centres: Floats
 ) -> dict[str, NDArray[Any]]:
-    unassigned = (cells == _UNASSIGNED).nonzero()[0]
-    for part in np.array_split(unassigned, len(unassigned) // 50_000 + 1):
-        cells[part] = ann.exact(columns["vector"][part], centres, 1)[1][:, 0]
+    vectors = columns["vector"]
+    for block in spill.blocks(len(cells), vectors):
+        unassigned = (cells[block] == _UNASSIGNED).nonzero()[0] + block.start
+        cells[unassigned] = ann.exact(vectors[unassigned], centres, 1)[1][:, 0]
     return {
         "ids": ids,
         **{_COLUMN + name: column for name, column in columns.items()},
         "cells": cells,
         "centres": centres,
-        "faiss": ann.build(centres, columns["vector"], cells),
+        "faiss": ann.build(centres, vectors, cells),
     }
 
 
