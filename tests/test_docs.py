@@ -35,9 +35,11 @@ def home(tmp_path, monkeypatch):
 def test_the_readme_commands_run(home):
     with shiftdb.open() as db:
         db.ingest(EXAMPLES, with_3d=False)
-    predict, verify, search = commands("../README.md", "predict", "verify", "search")
+    names = ("predict", "verify", "propose", "search")
+    predict, verify, propose, search = commands("../README.md", *names)
     assert "benzoic acid" in cli(*predict).stdout and (home / "aspirin.svg").exists()
     assert "DP5" in cli(*verify).stdout and (home / "report.html").exists()
+    assert "CN1CCCC1c1cccnc1" in cli(*propose, "--steps", 2, "--limit", 1).stdout  # nicotine
     assert "vanillin" in cli(*search).stdout.splitlines()[1]
 
 

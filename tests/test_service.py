@@ -18,6 +18,7 @@ from helpers import (
     free_port,
     record,
     running,
+    serving,
     sql,
     values,
     write,
@@ -212,3 +213,20 @@ def test_a_scheduler_that_is_not_there_is_named():
     address = "nonsense://127.0.0.1"
     done = cli("predict", "CCO", "--scheduler", address, status=1)
     assert f"cannot reach the Dask scheduler {address}" in done.stderr
+
+
+def test_the_service_makes_every_index_before_a_request_has_to(tmp_path, monkeypatch):
+    """On a large database, one would take longer than any request may."""
+    monkeypatch.setenv("SHIFTDB_CACHE", str(cache := tmp_path / "cache"))
+    with shiftdb.open(url := tmp_path / "db") as db:
+        db.ingest(EXAMPLES, with_3d=False)
+    with serving(url) as client:
+        made = set(cache.rglob("*.json"))
+        for route, body in (
+            ("/search", {"peaks": PEAKS, "peaks_1h": "4.38, 1.40"}),
+            ("/search", {"substructure": "C=O"}),
+            ("/predict", {"structure": "CCO", "couplings": True}),
+            ("/verify", {"candidates": ["CCOC(=O)c1ccccc1"], "peaks": PEAKS}),
+        ):
+            client.post(route, json=body).raise_for_status()
+    assert made and set(cache.rglob("*.json")) == made

@@ -143,8 +143,10 @@ def _database(url: str | None, access: Access) -> Database:
 
 
 def _make_indexes(db: Database, spaces: tuple[str, ...]) -> None:
-    db.predict("FCCP")  # it has each of the default nuclei
+    db.predict("FCCP", couplings=True)  # it has each of the default nuclei
     db.search(similar="CCO")
-    for space in spaces:
+    db.search("13C NMR δ 58.3, 18.4; 1H NMR δ 3.72, 1.25")
+    computed = db.status().vectors if spaces else {}
+    for space in filter(computed.get, spaces):
         with suppress(ShiftDBError):
             db.predict("FCCP", method=space)
