@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import EXAMPLES, REFUSED, cli, json_lines, record, sql, values, write
+from rdkit import Chem
 from test_unassigned_files import CARBONS, PROTONS, ROW, table
 from unassigning import complete_carbons, outcome, with_wrong_structures
 
@@ -264,3 +265,29 @@ def test_both_terms_of_an_error_scale_are_recovered():
     spreads = generator.uniform(0, 2, 20_000)
     errors = (0.3 + 1.5 * spreads) * generator.standard_t(2, len(spreads))
     assert fitted_terms(errors, spreads) == pytest.approx((0.3, 1.5), rel=0.1)
+
+
+@pytest.mark.parametrize(
+    ("drawn", "peaks", "form"),
+    [
+        ("NCc1ccccc1.Cl", "(DMSO-d6) δ 134.1, 128.9, 128.5, 128.3, 42.1", "[NH3+]Cc1ccccc1.[Cl-]"),
+        ("Oc1ccccn1", "(CDCl3) δ 165.3, 141.6, 134.8, 120.3, 106.8", "O=c1cccc[nH]1"),
+        (
+            "CN(C)CCOC(c1ccccc1)c1ccccc1.Cl",
+            "(CDCl3) δ 140.9, 128.6, 127.9, 126.7, 84.5, 63.4, 56.7, 43.5",
+            "C[NH+](C)CCOC(c1ccccc1)c1ccccc1.[Cl-]",
+        ),
+    ],
+)
+def test_another_forms_peaks_are_used_only_once_it_is_drawn(empty, empty_url, drawn, peaks, form):
+    row = {"id": "S1", "smiles": drawn, "13C NMR": f"13C NMR {peaks}"}
+    (report,) = empty.ingest([row], source="lab", with_3d=False)
+    assert report.misfits[0].reason.endswith(f"amend to {Chem.CanonSmiles(form)}")
+    assert not sql(empty_url, "SELECT * FROM usable_shift")
+    empty.correct_structure(sql(empty_url, "SELECT id FROM record")[0][0], form)
+    assert len(sql(empty_url, "SELECT * FROM usable_shift")) >= 5
+
+
+def test_an_amino_acid_in_water_is_used_as_it_is_drawn(empty):
+    row = {"smiles": "CC(C)C(N)C(=O)O", "13C NMR": "13C NMR (D2O) δ 177.1, 63.1, 31.8, 20.7, 19.4"}
+    assert empty.preview(row)[0].misfit is None

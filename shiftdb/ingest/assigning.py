@@ -10,7 +10,6 @@ import numpy as np
 
 from shiftdb._util.workers import Progress, Workers, chunks
 from shiftdb.chem.structure import Structure
-from shiftdb.encoder.layout import NUCLEI
 from shiftdb.encoder.runtime import Encoder
 from shiftdb.errors import InputError
 from shiftdb.index.cache import IndexCache
@@ -122,7 +121,7 @@ def _assigner(index_cache: IndexCache) -> Assigner:
         terms, typical = error_scales(tx, encoder)
     # Not the database's own DP5, which is fitted to other predictions than these.
     coefficients = replace(shipped(), error_scale=typical)
-    return Assigner(tuple(filter(encoder.knows, NUCLEI)), coefficients, terms)
+    return Assigner(encoder, coefficients, terms)
 
 
 def _molecules(tx: Transaction, encoder: Encoder, ids: list[int]) -> list[_Molecule]:

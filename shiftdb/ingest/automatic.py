@@ -13,7 +13,9 @@ from shiftdb.assign.expected import Expected
 from shiftdb.assign.network import ScaleTerms, classes_with, expected_by_network
 from shiftdb.assign.priors import UNLISTED
 from shiftdb.assign.sample import HSQC, SampleAssignment, assign_sample
-from shiftdb.chem.structure import Structure
+from shiftdb.chem.structure import Structure, canonicalise
+from shiftdb.encoder.layout import NUCLEI
+from shiftdb.encoder.runtime import Encoder
 from shiftdb.loaders.peaks.solvent_peaks import without_solvent
 from shiftdb.nmr.assignments import TOLERANCES, AssignedShift, AssignedSpectrum
 from shiftdb.nmr.nuclei import CARBON, PROTON, element_of
@@ -21,6 +23,7 @@ from shiftdb.nmr.solvents import main_solvent
 from shiftdb.nmr.spectrum import Conditions, PeakList, Signal, Spectrum
 from shiftdb.store.tables import MIN_PROBABILITY
 from shiftdb.verify.coefficients import Coefficients
+from shiftdb.verify.forms import other_forms
 from shiftdb.verify.probability import dp5_of, log_odds
 from shiftdb.verify.reasons import reasons_for
 
@@ -31,6 +34,9 @@ _MIN_ODDS, _MIN_OWN_ODDS = -2.2, -3.0
 # and the most that is left of a probability in a spectrum that does not fit.
 _UNCHECKED, _IN_A_MISFIT = 0.9, 0.5
 _MAX_REASONS = 3
+# By judgement, in log odds: from where the structure as drawn is beyond doubt, and what another
+# form must reach, and gain on it, to be taken for the sample's.
+_BEYOND_DOUBT, _FORM_ODDS, _FORM_GAIN = 3.0, 0.0, 2.0
 
 
 class Sample(NamedTuple):
@@ -48,29 +54,23 @@ class Assigner:
     """Assigns by the networks' predictions, which no stored spectrum of the compound has shaped.
 
     Attributes:
-        nuclei: Those that the networks know.
+        encoder: The networks.
         coefficients: Of DP5.
         terms: Of the error scales, by nucleus, for an encoder other than the shipped one.
     """
 
-    nuclei: tuple[str, ...]
+    encoder: Encoder
     coefficients: Coefficients
     terms: Mapping[str, ScaleTerms] = field(default_factory=dict)
 
     def assign(self, sample: Sample) -> list[AssignedSpectrum]:
         """Returns the outcome for each of the sample's spectra."""
         structure, peaks = sample.structure, _peak_list(sample.spectra)
-        expected = {
-            one.nucleus: self._expected(sample, one, peaks)
-            for one in sample.spectra
-            if one.nucleus in self.nuclei
-        }
-        if not {CARBON, PROTON} <= expected.keys():
-            peaks = replace(peaks, cross_peaks=())
-        found = assign_sample(structure, expected, peaks)
+        expected, found = self._matched(sample, peaks)
         judged = _judged(expected, found, peaks)
         is_checked = bool(found.hsqc or {CARBON, PROTON} & found.lists.keys())
         joint = log_odds(found, self.coefficients, 1.0) if is_checked else None
+        other = self._other_form(sample, peaks, joint) if joint is not None else None
         results = []
         for spectrum in sample.spectra:
             nucleus, own = spectrum.nucleus, _part_of(found, spectrum.nucleus)
@@ -78,6 +78,8 @@ class Assigner:
             misfit = None
             if not classes_with(structure, nucleus):
                 misfit, odds = f"the structure has no {element_of(nucleus)}", -np.inf
+            elif other:
+                misfit = other
             elif odds is not None and odds < _MIN_ODDS * self.coefficients.error_scale**2:
                 misfit = _reason(structure, found if odds == joint else own)
             if nucleus in judged:
@@ -86,6 +88,36 @@ class Assigner:
                 shifts = _of_a_lone_peak(structure, spectrum)
             results.append(_result(nucleus, odds, misfit, list(shifts)))
         return results
+
+    def _matched(
+        self, sample: Sample, peaks: PeakList
+    ) -> tuple[dict[str, Expected], SampleAssignment]:
+        expected = {
+            one.nucleus: self._expected(sample, one, peaks)
+            for one in sample.spectra
+            if one.nucleus in NUCLEI and self.encoder.knows(one.nucleus)
+        }
+        if not {CARBON, PROTON} <= expected.keys():
+            peaks = replace(peaks, cross_peaks=())
+        return expected, assign_sample(sample.structure, expected, peaks)
+
+    def _other_form(self, sample: Sample, peaks: PeakList, drawn: float) -> str | None:
+        """Names an ion or tautomer that fits clearly better; its shifts are not the drawn one's."""
+        # A base that is drawn beside an acid has no claim to be neutral.
+        is_salt = "." in sample.structure.smiles
+        if drawn >= _BEYOND_DOUBT and not is_salt:
+            return None
+        best, words = max(_FORM_ODDS, drawn + _FORM_GAIN * (not is_salt)), None
+        # In water, the networks predict the ion that the drawn structure gives there.
+        with_ions = peaks.solvent != "D2O" or drawn < _MIN_ODDS
+        for form in other_forms(sample.structure.labelled_mol, peaks.solvent, with_ions=with_ions):
+            structure = canonicalise(form.major[0])
+            (rows,) = self.encoder.vectors([structure], [sample.structure.skeleton])
+            _, found = self._matched(sample._replace(structure=structure, vectors=rows), peaks)
+            if (odds := log_odds(found, self.coefficients, form.prior)) > best:
+                best = odds
+                words = f"the peaks are those of {form.name}; amend to {structure.smiles}"
+        return words
 
     def _expected(self, sample: Sample, spectrum: Spectrum, peaks: PeakList) -> Expected:
         structure, vectors, seen, _ = sample

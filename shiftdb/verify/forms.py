@@ -52,7 +52,7 @@ class Form:
 def forms_of(mol: Chem.Mol, peaks: PeakList) -> list[Form]:
     """Returns the forms of a molecule without H atoms; the one as drawn is first if it can be."""
     drawn = Form("", 1.0, (mol,))
-    ions = [Form(n, prior, (ion,)) for n, prior, ion in ions_of(mol, peaks.solvent) if ion]
+    ions = _ions(mol, peaks.solvent)
     tautomers = list(tautomers_of(mol))
     isomers = list(_stereoisomers(mol))
     if ions and is_covalent_salt(mol):
@@ -81,6 +81,16 @@ def forms_of(mol: Chem.Mol, peaks: PeakList) -> list[Form]:
         # The major form is judged by the peaks that are not marked, whatever the minor one is.
         return [replace(form, prior=max(form.prior, _floor(form, single))) for form in mixed]
     return single + mixed
+
+
+def other_forms(mol: Chem.Mol, solvent: str | None, *, with_ions: bool) -> list[Form]:
+    """Returns the tautomers that are one molecule each, and perhaps the ions."""
+    single = [Form(t.name, t.prior, t.mols) for t in tautomers_of(mol) if len(t.mols) == 1]
+    return single + (_ions(mol, solvent) if with_ions else [])
+
+
+def _ions(mol: Chem.Mol, solvent: str | None) -> list[Form]:
+    return [Form(name, prior, (ion,)) for name, prior, ion in ions_of(mol, solvent) if ion]
 
 
 def _floor(form: Form, single: list[Form]) -> float:
