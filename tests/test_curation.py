@@ -6,6 +6,7 @@ import pytest
 from helpers import EXAMPLES, cli, json_lines, record, sql, values, write
 
 import shiftdb
+from shiftdb.curate.repairs import StoredSignal, best_repair
 
 PARA = "CCOC(=O)c1ccc(OC)cc1"
 SHIFTS = dict(
@@ -164,3 +165,13 @@ def test_roles_have_the_least_privilege(new_database, role):
             db.audit()
             assert sql(url, "SELECT DISTINCT edited_by FROM edit_log") == [("a_curator",)]
         assert values(db.predict("CC(C)=O"))[1] == [206.7]
+
+
+@pytest.mark.parametrize(("wrong", "kind_"), [(15, "offset"), (11, "structure")])
+def test_an_offset_is_not_proposed_if_it_would_spoil_the_right_shifts(wrong, kind_):
+    # A crown ether's 15 signals near 3.65 ppm, of which some are entered as 5.18.
+    signals = [
+        StoredSignal([n], [n], 5.18 if n < wrong else 3.68, [None], 2, 3.65, 0, 0.05)
+        for n in range(15)
+    ]
+    assert best_repair(1, "1H", signals).kind == kind_

@@ -20,6 +20,7 @@ _SMALLEST_OFFSET = {CARBON: 1.5, PROTON: 0.2}
 _MIN_FOR_AN_OFFSET, _MIN_FOR_A_STRUCTURE = 5, 3
 _DEGREES = 4  # of Student's t: lighter tails than a prediction's, which allow for these very errors
 _FAR = 3.0
+_MAX_SPOILT = 0.15  # the share of the signals that an offset may move far off
 
 
 class StoredSignal(NamedTuple):
@@ -106,7 +107,11 @@ class _Spectrum:
     def offset(self) -> Iterator[Repair]:
         offset = round(float(np.median(self.ppm - self.predicted)), 2)
         if len(self.ppm) >= _MIN_FOR_AN_OFFSET and abs(offset) >= _SMALLEST_OFFSET[self.nucleus]:
-            gain = float((self.fit(self.ppm - offset) - self.now).sum())
+            after = self.fit(self.ppm - offset)
+            # A wrong reference moves every signal. Here a part is wrong, and the rest is right.
+            if (after - self.now < -_FAR).mean() > _MAX_SPOILT:
+                return
+            gain = float((after - self.now).sum())
             edits = [e for s in self.signals for e in _revalued(s, round(s.ppm - offset, 6))]
             yield Repair("offset", [], gain, f"all shifts are off by {offset:+g} ppm", edits)
 
