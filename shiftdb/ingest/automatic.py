@@ -14,7 +14,6 @@ from shiftdb.assign.network import ScaleTerms, classes_with, expected_by_network
 from shiftdb.assign.priors import UNLISTED
 from shiftdb.assign.sample import HSQC, SampleAssignment, assign_sample
 from shiftdb.chem.structure import Structure, canonicalise
-from shiftdb.encoder.layout import NUCLEI
 from shiftdb.encoder.runtime import Encoder
 from shiftdb.loaders.peaks.solvent_peaks import without_solvent
 from shiftdb.nmr.assignments import TOLERANCES, AssignedShift, AssignedSpectrum
@@ -95,7 +94,7 @@ class Assigner:
         expected = {
             one.nucleus: self._expected(sample, one, peaks)
             for one in sample.spectra
-            if one.nucleus in NUCLEI and self.encoder.knows(one.nucleus)
+            if self.encoder.knows(one.nucleus)
         }
         if not {CARBON, PROTON} <= expected.keys():
             peaks = replace(peaks, cross_peaks=())
@@ -112,7 +111,8 @@ class Assigner:
         with_ions = peaks.solvent != "D2O" or drawn < _MIN_ODDS
         for form in other_forms(sample.structure.labelled_mol, peaks.solvent, with_ions=with_ions):
             structure = canonicalise(form.major[0])
-            (rows,) = self.encoder.vectors([structure], [sample.structure.skeleton])
+            skeletons = [sample.structure.skeleton] if sample.seen else None
+            (rows,) = self.encoder.vectors([structure], skeletons)
             _, found = self._matched(sample._replace(structure=structure, vectors=rows), peaks)
             if (odds := log_odds(found, self.coefficients, form.prior)) > best:
                 best = odds
